@@ -1,0 +1,23 @@
+# The demo corpus, built by `make demo`.
+name: mini
+workspace: ../work
+manifest: ../manifests/mini.json
+
+sources: # among copies, the one from the source listed first is kept
+  - name: notes
+    path: ../raycorpus/demo/data/notes.jsonl
+    license: CC0-1.0
+    domain: encyclopedia
+  - name: crawl
+    path: ../raycorpus/demo/data/crawl.jsonl
+    license: CC0-1.0
+    domain: web
+  - name: rewrites
+    path: ../raycorpus/demo/data/rewrites.jsonl
+    license: CC0-1.0
+    domain: synthetic
+
+# A few dozen records need larger held-out shares than the default 900, 50 and 50.
+split: {train: 700, validation: 150, test: 150}
+tokenizer: {train: {vocab_size: 1024}}
+packing: {length: 64}

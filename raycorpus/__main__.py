@@ -1,0 +1,3 @@
+from raycorpus.cli.main import main
+
+main()

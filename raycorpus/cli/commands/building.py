@@ -1,0 +1,110 @@
+"""Commands that make a release: init, pin and build."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from raycorpus.cli.options import AsJson, ConfigPath, Overrides
+from raycorpus.cli.output import complain, say, say_json, say_table
+from raycorpus.cli.progress import show_progress
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a config and demo records that build as they are."""
+    from raycorpus.demo import write_demo
+
+    config = write_demo(folder)
+    if as_json:
+        say_json({"config": str(config.absolute())})
+    else:
+        say(f"Wrote {config} and its records. Next:\n  raycorpus build {config}")
+
+
+def pin(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
+    """Record each input file's size and SHA-256 in the manifest."""
+    from raycorpus.config.load import load_config
+    from raycorpus.stages import pin as stage
+
+    settings = load_config(config, overrides or ())
+    sources = {
+        name: {"files": len(source.files), "bytes": sum(file.size for file in source.files)}
+        for name, source in stage.pin(settings, again=True).manifest.sources.items()
+    }
+    if as_json:
+        say_json({"manifest": settings.manifest_url, "sources": sources})
+    else:
+        say_table(["source", "files", "bytes"], [(n, *s.values()) for n, s in sources.items()])
+        say(f"\nPinned in {settings.manifest_url}")
+
+
+def build(
+    config: ConfigPath,
+    release: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the next of v1, v2, ...")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Default: one for each core.")
+    ] = None,
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Build a release, reusing whatever has not changed."""
+    from raycorpus import pipeline
+
+    with show_progress() as progress:
+        built = pipeline.build(
+            config, release=release, workers=workers, overrides=overrides or (), progress=progress
+        )
+    if as_json:
+        result = {"release": built.path, "new": built.is_new, "stages": built.stages}
+        say_json(result | {key: built.info[key] for key in ("counts", "warnings")})
+    else:
+        _say_counts(built.info)
+        say(f"\n{'Built' if built.is_new else 'Nothing changed since'} {built.path}")
+    for warning in built.info["warnings"]:
+        complain(f"Warning: {warning}")
+
+
+def _say_counts(info: dict[str, Any]) -> None:
+    from raycorpus.release.layout import SPLITS, STATUSES
+
+    counts = info["counts"]["by_source"]
+    statuses = [s for s in STATUSES if s != "segmented" or info["counts"]["segments"]]
+    sources = [
+        (s["name"], [r for r in counts if r["source"] == s["name"]])
+        for s in info["config"]["sources"]
+    ]
+    sources.append(("total", counts))
+
+    def total(rows: list[dict[str, Any]], of: str, **where: str) -> int:
+        return sum(row[of] for row in rows if where.items() <= row.items())
+
+    say_table(
+        ["source", "records", *statuses],
+        [
+            (n, total(r, "records"), *(total(r, "records", status=s) for s in statuses))
+            for n, r in sources
+        ],
+    )
+    say()
+    say_table(
+        ["kept", *(heading for split in SPLITS for heading in (split, "tokens"))],
+        [
+            (
+                n,
+                *(
+                    total(r, of, status="kept", split=s)
+                    for s in SPLITS
+                    for of in ("records", "tokens")
+                ),
+            )
+            for n, r in sources
+        ],
+    )
+
+
+COMMANDS = [init, pin, build]

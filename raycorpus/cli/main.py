@@ -1,0 +1,45 @@
+"""The `raycorpus` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from raycorpus import __version__
+from raycorpus.cli.output import complain
+from raycorpus.errors import UserError
+from raycorpus.plugins import modules_in
+
+app = typer.Typer(
+    help="Build a traceable pretraining corpus, and explain it.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in modules_in("raycorpus.cli.commands").values():
+    for command in module.COMMANDS:
+        app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"raycorpus {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="raycorpus")
+    except (UserError, OSError) as error:
+        complain(f"Error: {error}")
+        sys.exit(1)

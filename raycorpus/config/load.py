@@ -1,0 +1,104 @@
+"""Reads a config file, applies `--set` overrides, and words its errors."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from raycorpus import files
+from raycorpus.config.corpus import Config
+from raycorpus.config.section import UnknownKeyError
+from raycorpus.errors import UserError, nearest
+
+ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | Config
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to type: `1.10` stays a revision, `no` a language."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
+        for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = []
+        for key, _ in node.value:
+            if key.value in seen:
+                problem = f"the key '{key.value}' is given twice; merge the two"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.append(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def load_config(config: ConfigLike, overrides: Sequence[str] = ()) -> Config:
+    """`config` is a YAML file or a mapping. Each override is `a.b=VALUE`, with VALUE in YAML."""
+    if isinstance(config, Config):
+        origin, folder, settings = "config", config.locate("."), config.model_dump()
+    elif isinstance(config, Mapping):
+        origin, folder, settings = "config", files.absolute("."), dict(config)
+    else:
+        origin = files.absolute(config)
+        try:
+            folder, settings = files.parent(origin), _parse(files.read(origin), origin)
+        except (FileNotFoundError, IsADirectoryError):
+            raise UserError(
+                f"There is no config file at {origin}. `raycorpus init DIR` writes one."
+            ) from None
+    if not isinstance(settings, dict):
+        raise UserError(f"{origin} must be a YAML mapping with at least `name` and `sources`.")
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not equals:
+            raise UserError(f"--set {override}: write it as KEY=VALUE, as in dedup.threshold=0.9.")
+        settings = _with(settings, key.strip().split("."), _parse(value, f"--set {key}"), key)
+    try:
+        loaded = Config.model_validate(settings)
+    except ValidationError as error:
+        raise UserError(f"{origin}: {describe(error)}") from None
+    loaded._folder = folder
+    return loaded
+
+
+def describe(error: ValidationError) -> str:
+    """Each fault as `key: what is wrong`. Values are left out, since one may be a secret."""
+    lines = []
+    for fault in error.errors():
+        cause = fault.get("ctx", {}).get("error")
+        path = [*fault["loc"], cause.key] if isinstance(cause, UnknownKeyError) else fault["loc"]
+        message = "this key is required" if fault["type"] == "missing" else cause or fault["msg"]
+        if fault["type"] == "model_type":
+            message = "expected a mapping of keys to values"
+        lines.append(f"{'.'.join(map(str, path))}: {message}" if path else str(message))
+    return "\n".join(lines)
+
+
+def _parse(document: bytes | str, origin: str) -> Any:
+    try:
+        return yaml.load(document, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{origin}{line}: not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise UserError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _with(settings: Any, path: list[str], value: Any, key: str) -> Any:
+    """A copy of `settings` with `value` at `path`. A list item goes by its name or position."""
+    if not path:
+        return value
+    step, *rest = path
+    if isinstance(settings, list):
+        places = {str(i): i for i in range(len(settings))}
+        places |= {
+            s["name"]: i for i, s in enumerate(settings) if isinstance(s, dict) and "name" in s
+        }
+        if step not in places:
+            raise UserError(f"--set {key}: the list has no item '{step}'; {nearest(step, places)}")
+        return [
+            _with(s, rest, value, key) if i == places[step] else s for i, s in enumerate(settings)
+        ]
+    section = settings if isinstance(settings, dict) else {}
+    return section | {step: _with(section.get(step), rest, value, key)}

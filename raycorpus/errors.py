@@ -1,0 +1,14 @@
+"""The one exception that users are meant to see, and the wording its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """Something the user can fix. The message names the cause and the fix."""
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """A hint that names the valid choice closest to a mistyped one."""
+    best = difflib.get_close_matches(name.lower(), sorted(valid), n=1, cutoff=0)
+    return f"did you mean '{best[0]}'?" if best else "there is none to choose from."

@@ -1,0 +1,44 @@
+"""A release, as the Python API offers it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from raycorpus.release.folder import ReleaseFolder
+
+
+class Release(ReleaseFolder):
+    """A finished release, by its folder or URL. Each method loads only the code it needs."""
+
+    def __repr__(self) -> str:
+        return f"Release({self.path!r})"
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def __str__(self) -> str:
+        return self.path
+
+    def ledger(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """One row for each input record. For a ledger larger than memory, use `sql`."""
+        return pa.concat_tables(self.table(name, columns) for name in self.ledger_files)
+
+    def sql(self, query: str, *parameters: object) -> list[dict[str, Any]]:
+        """Rows of a DuckDB query over the views `ledger`, `texts` and `documents`."""
+        from raycorpus.release.sql import open_views, rows
+
+        with open_views(self) as db:
+            return rows(db, query, *parameters)
+
+    def verify(self) -> list[str]:
+        """Every structural fault. An empty list means that the release is sound."""
+        from raycorpus.release.verify import verify
+
+        return verify(self)
+
+    def trace(self, shard: str, token: int, *, source: bool = False) -> dict[str, Any]:
+        """Where token number `token` of the `.bin` file `shard` came from."""
+        from raycorpus.release.trace import trace
+
+        return trace(self, shard, token)

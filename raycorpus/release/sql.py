@@ -1,0 +1,60 @@
+"""DuckDB over a release's Parquet files, within bounded memory."""
+
+import glob
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from raycorpus import files
+from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.layout import SOURCE_INDEX, TEXT
+
+Database = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def database() -> Iterator[Database]:
+    with tempfile.TemporaryDirectory(prefix="raycorpus-") as spill:
+        settings: dict[str, Any] = {
+            "memory_limit": "1GB",
+            "threads": 2,
+            "temp_directory": spill,
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,  # it would download them
+            "autoload_known_extensions": False,
+        }
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+
+
+def add_view(db: Database, view: str, release: ReleaseFolder, names: list[str]) -> None:
+    """A view of some of a release's files. Its `filename` column says which holds each row."""
+    if files.is_remote(release.path) and not db.filesystem_is_registered("s3"):
+        db.register_filesystem(files.filesystem(release.path))
+    urls = [glob.escape(release.url(name)) for name in names]
+    db.read_parquet(urls, filename=True, hive_partitioning=False).create_view(view)
+
+
+@contextmanager
+def open_views(release: ReleaseFolder) -> Iterator[Database]:
+    """A database with the views `ledger`, `texts` and `documents` (the source indexes)."""
+    with database() as db:
+        add_view(db, "ledger", release, release.ledger_files)
+        for view, part, schema in (("texts", "text", TEXT), ("documents", "sources", SOURCE_INDEX)):
+            if release.shards:
+                add_view(db, view, release, [getattr(shard, part) for shard in release.shards])
+            else:
+                db.register(
+                    view, schema.empty_table().append_column("filename", schema.empty_table()[0])
+                )
+        yield db
+
+
+def rows(db: Database, query: str, *parameters: object) -> list[dict[str, Any]]:
+    result = db.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

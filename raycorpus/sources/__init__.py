@@ -1,0 +1,1 @@
+"""Finds, pins and reads input files."""

@@ -1,0 +1,1 @@
+"""Decide: gives every record its status and reasons. `stage.py` has the order of waves."""

@@ -1,0 +1,99 @@
+"""Brings together all that was decided about a block's records."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raycorpus.arrays import nest, place, values
+from raycorpus.engine.shuffle import Inbox, gather
+from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.task import Task
+from raycorpus.kernels import Array
+from raycorpus.stages.blocks import row_of
+from raycorpus.stages.decide.families import DUPLICATES, LINKS
+from raycorpus.stages.decide.reasons import REASONS, reasons
+
+
+@dataclass(frozen=True)
+class Decided:
+    decisions: Blob  # the ledger's columns that hold decisions, for each row
+    kept: Blob  # row, id, group_id and split of each kept record
+    kept_rows: Blob  # the rows alone, which is all that tokenizing depends on
+    train_bytes: int
+
+
+@dataclass(frozen=True)
+class Conclude(Task[Decided]):
+    records: Blob
+    composition: Blob
+    relations: Blob
+    splits: Blob
+    own_reasons: Blob
+    spread_reasons: Inbox
+    duplicates: Inbox
+    links: Inbox
+    threshold: float
+
+    def run(self, store: Store) -> Decided:
+        relations, splits = store.table(self.relations), store.table(self.splits)
+        size = len(relations)
+        faults = store.table(self.records, ["unreadable", "unreadable_detail", "segments"])
+        was_cut = values(faults["segments"].is_valid())
+        unreadable = values(faults["unreadable"].is_valid())
+        faults = faults.filter(unreadable)
+        failed = [store.table(self.own_reasons), gather(store, self.spread_reasons, REASONS)]
+        rejections = pa.concat_tables(failed)
+        rejections = rejections.filter(~unreadable[row_of(values(rejections["at"]))])
+        duplicates = gather(store, self.duplicates, DUPLICATES)
+        copies = row_of(values(duplicates["node"]))
+
+        status = np.full(size, "kept", object)
+        status[copies] = "duplicate"
+        status[row_of(values(rejections["at"]))] = "rejected"
+        status[was_cut] = "segmented"
+        status[unreadable] = "quarantined"
+        copy_rule = pc.if_else(duplicates["exact"], "exact_duplicate", "near_duplicate")
+        every_reason = [
+            reasons(np.flatnonzero(unreadable), faults[0], detail=faults[1]),
+            rejections,
+            reasons(copies, copy_rule, duplicates["similarity"], self.threshold),
+        ]
+        links = gather(store, self.links, LINKS)
+        decisions = {
+            "id": relations["id"],
+            "record_id": relations["record_id"],
+            "status": pa.array(status, pa.string()),
+            "reasons": _per_row(pa.concat_tables(every_reason), size),
+            "duplicate_of": place(duplicates["duplicate_of"], copies, size),
+            "similarity": place(duplicates["similarity"], copies, size),
+            "parent_ids": _parent_ids(links, relations["unresolved_parents"]),
+            "unresolved_parents": relations["unresolved_parents"],
+            "links": _per_row(links, size),
+            "group_id": splits["group_id"],
+            "split": splits["split"],
+        }
+        rows = np.flatnonzero(status == "kept")
+        kept = splits.append_column("id", relations["id"]).take(rows).append_column("row", [rows])
+        training = rows[values(pc.equal(kept["split"], "train"))]
+        return Decided(
+            store.put_table(pa.table(decisions)),
+            store.put_table(kept),
+            store.put_table(pa.table({"row": rows})),
+            int(values(store.table(self.composition, ["bytes"])["bytes"])[training].sum()),
+        )
+
+
+def _per_row(table: pa.Table, size: int) -> pa.Array:
+    """A list of structs for each row of the block. The table's first column says which row."""
+    rows: Array = row_of(values(table[0]))
+    return nest(table.remove_column(0).to_struct_array(), rows, size)
+
+
+def _parent_ids(links: pa.Table, unresolved: pa.ChunkedArray) -> pa.Array:
+    """The ids of a record's parents, then any that match no record, as they were declared."""
+    parents = links.filter(pc.equal(links["kind"], "parent"))
+    ids = pa.chunked_array(parents["id"].chunks + pc.list_flatten(unresolved).chunks, pa.string())
+    rows = [row_of(values(parents["node"])), values(pc.list_parent_indices(unresolved))]
+    return nest(ids, np.concatenate(rows), len(unresolved))

@@ -1,0 +1,28 @@
+"""Reasons as flat tables, one row for each reason that applies to a record."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from raycorpus.kernels import Array
+from raycorpus.release.layout import REASON
+
+# `at` is a row of the block, or a node while the reason travels between tasks.
+REASONS = pa.schema([("at", pa.int64()), *REASON])
+
+# Rules that also reach a record's direct copies and its descendants.
+CONTAMINATED, DENIED = "contaminated", "denied"
+SPREADING = (CONTAMINATED, DENIED)
+
+
+def reasons(
+    at: Array, rule: Any, value: Any = None, limit: Any = None, detail: Any = None
+) -> pa.Table:
+    """Each part is one value for all the rows, or a column."""
+    parts = [
+        pa.repeat(pa.scalar(part, field.type), len(at))
+        if part is None or isinstance(part, str | float | int)
+        else part
+        for part, field in zip((rule, value, limit, detail), REASON, strict=True)
+    ]
+    return pa.table([at, *parts], schema=REASONS)

@@ -1,0 +1,61 @@
+"""Judges each record of a block by itself, and tells its family the result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raycorpus.arrays import single, values
+from raycorpus.engine.shuffle import Scattered, scatter, spread
+from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.task import Task
+from raycorpus.release.layout import REASON
+from raycorpus.stages.blocks import measurements, nodes_of
+from raycorpus.stages.decide.limits import Rules, failures
+from raycorpus.stages.decide.reasons import SPREADING, reasons
+
+
+@dataclass(frozen=True)
+class Screened:
+    reasons: Blob
+    outcomes: Scattered  # to partitions, by family
+
+
+@dataclass(frozen=True)
+class Screen(Task[Screened]):
+    block: int
+    records: Blob
+    columns: list[Blob]
+    relations: Blob
+    rules: Rules
+    partitions: int
+
+    def run(self, store: Store) -> Screened:
+        columns = measurements(store, [self.records, *self.columns])
+        failed = pa.concat_tables([failures(columns, self.rules), *_rejections(columns)])
+        # A document that was cut is judged by its pieces, and is never kept itself.
+        was_cut = values(columns["segments"].is_valid())
+        spreads = values(pc.is_in(failed["rule"], pa.array(SPREADING)))
+        failed = failed.filter(spreads | ~was_cut[values(failed["at"])])
+        family = store.table(self.relations, ["family"])["family"]
+        rows, at = np.flatnonzero(values(family.is_valid())), values(failed["at"])
+        outcomes = {
+            "node": nodes_of(self.block, rows),
+            "passed": ~np.isin(rows, at) & ~was_cut[rows],
+        }
+        for rule in SPREADING:
+            outcomes[rule] = np.isin(rows, at[values(pc.equal(failed["rule"], rule))])
+        to = spread(values(family.drop_null()), self.partitions)
+        return Screened(
+            store.put_table(failed), scatter(store, pa.table(outcomes), to, self.partitions)
+        )
+
+
+def _rejections(columns: pa.Table) -> Iterator[pa.Table]:
+    """The reasons that families of measurements gave by themselves."""
+    for column in columns.columns:
+        if column.type == pa.list_(REASON):
+            lists = single(column)
+            yield reasons(values(pc.list_parent_indices(lists)), *lists.flatten().flatten())

@@ -1,0 +1,60 @@
+"""The waves of decide: each record alone, then within its family, then the sum of both."""
+
+from raycorpus.config.corpus import Config
+from raycorpus.engine.runner import Runner
+from raycorpus.engine.shuffle import deliver
+from raycorpus.stages.decide.conclude import Conclude, Decided
+from raycorpus.stages.decide.families import DecideFamilies
+from raycorpus.stages.decide.limits import rules_for
+from raycorpus.stages.decide.screen import Screen
+from raycorpus.stages.measure.stage import Measured
+from raycorpus.stages.relate.stage import Related
+
+STAGE = "decide"
+
+
+def decide(
+    runner: Runner, config: Config, measured: list[Measured], related: Related
+) -> list[Decided]:
+    blocks = [one.block for one in measured]
+    partitions, threshold = len(related.families), config.dedup.threshold
+    rules = [rules_for(config, source) for source in config.sources]
+    screens = [
+        Screen(
+            i,
+            b.records,
+            list(b.columns.values()),
+            related.relations[i],
+            rules[b.source],
+            partitions,
+        )
+        for i, b in enumerate(blocks)
+    ]
+    screened = runner.run(STAGE, screens)
+
+    outcomes = deliver(runner, STAGE, [one.outcomes for one in screened], partitions)
+    judges = [
+        DecideFamilies(family.members, family.sketches, family.edges, inbox, threshold, len(blocks))
+        for family, inbox in zip(related.families, outcomes, strict=True)
+        if inbox
+    ]
+    verdicts = runner.run(STAGE, judges)
+
+    spread = deliver(runner, STAGE, [one.reasons for one in verdicts], len(blocks))
+    duplicates = deliver(runner, STAGE, [one.duplicates for one in verdicts], len(blocks))
+    links = deliver(runner, STAGE, [one.links for one in verdicts], len(blocks))
+    conclusions = [
+        Conclude(
+            block.records,
+            block.columns["composition"],
+            related.relations[i],
+            related.splits[i],
+            screened[i].reasons,
+            spread[i],
+            duplicates[i],
+            links[i],
+            threshold,
+        )
+        for i, block in enumerate(blocks)
+    ]
+    return runner.run(STAGE, conclusions)

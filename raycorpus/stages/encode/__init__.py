@@ -1,0 +1,1 @@
+"""Encode: turns kept text into token shards. `stage.py` has the order of waves."""

@@ -1,0 +1,64 @@
+"""Writes the ledger of consecutive blocks of one source. Paths and licences are attached here."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raycorpus.arrays import place, values
+from raycorpus.config.corpus import Config
+from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.task import Task
+from raycorpus.release.layout import LEDGER, parquet_writer
+from raycorpus.stages.blocks import Block, measurements
+from raycorpus.stages.encode.shards import ReleaseFile, release_file
+from raycorpus.stages.measure.stage import measured_columns
+
+
+@dataclass(frozen=True)
+class LedgerInput:
+    paths: list[str]
+    records: Blob
+    columns: list[Blob]  # fingerprints, measurements and decisions
+    lengths: Blob
+
+
+@dataclass(frozen=True)
+class WriteLedger(Task[ReleaseFile]):
+    source: str
+    license: str | None
+    domain: str | None
+    measured: list[tuple[str, str]]  # the name and type of each measured column
+    blocks: list[LedgerInput]
+
+    def run(self, store: Store) -> ReleaseFile:
+        extra = [(name, kind) for name, kind in self.measured if name not in LEDGER.names]
+        schema = pa.schema([*LEDGER, *((name, pa.type_for_alias(kind)) for name, kind in extra)])
+        sink = pa.BufferOutputStream()
+        with parquet_writer(sink, schema) as writer:
+            for block in self.blocks:
+                found = self._columns(store, block)
+                size = len(found["id"])
+                # A measurement that only other sources have is unknown here.
+                columns = [found.get(name, pa.nulls(size)) for name in schema.names]
+                writer.write_table(pa.table(columns, names=schema.names).cast(schema))
+        return release_file(store, memoryview(sink.getvalue()))
+
+    def _columns(self, store: Store, block: LedgerInput) -> dict[str, pa.ChunkedArray]:
+        table, lengths = (
+            measurements(store, [block.records, *block.columns]),
+            store.table(block.lengths),
+        )
+        size, paths = len(table), pa.array(block.paths).take(table["file"])
+        return dict(zip(table.column_names, table.columns, strict=True)) | {
+            "source": pa.repeat(self.source, size),
+            "domain": pa.repeat(pa.scalar(self.domain, pa.string()), size),
+            "license": pc.coalesce(table["license"], pa.scalar(self.license, pa.string())),
+            "locator": pc.binary_join_element_wise(paths, table["line"].cast(pa.string()), ":"),
+            "tokens": place(lengths["length"], values(lengths["row"]), size),
+        }
+
+
+def ledger_columns(config: Config, blocks: list[Block]) -> list[tuple[str, str]]:
+    """The name and type of each measured column. Every ledger file has them all."""
+    return [(name, str(column.type)) for name, column in measured_columns(config).items()]

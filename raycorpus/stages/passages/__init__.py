@@ -1,0 +1,1 @@
+"""Removes passages that recur across many texts. It runs between read and measure."""

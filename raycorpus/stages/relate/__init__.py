@@ -1,0 +1,1 @@
+"""Relate: gives every record its id and finds its group. `stage.py` has the order of waves."""

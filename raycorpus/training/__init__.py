@@ -1,0 +1,1 @@
+"""Packing, mixtures and the loader. Nothing here needs Ray."""
