@@ -53,7 +53,9 @@ class Runner:
     resources: Mapping[Any, StageResources] = field(default_factory=dict)
     costs: dict[str, StageCost] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)  # every cached task that this build used
-    modules: set[str] = field(default_factory=set)  # the code that those tasks ran
+    modules: dict[str, set[str]] = field(default_factory=dict)  # the code that each stage ran
+    notes: dict[str, Any] = field(default_factory=dict)  # JSON that stages leave for release.json
+    _finished: dict[str, int] = field(default_factory=dict)  # tasks in each stage's earlier waves
     _computed: set[str] = field(default_factory=set)
     _makers: dict[str, set[str]] = field(default_factory=dict)
     cpus: int = 0  # known once Ray has started
@@ -88,7 +90,8 @@ class Runner:
                 self._makers.setdefault(blob.file, set()).add(key)
                 cost.bytes_written += blob.size if key in missing else 0
         self.keys.update(cached)
-        self.modules.update(type(task).__module__ for task in tasks)
+        self.modules.setdefault(stage, set()).update(type(task).__module__ for task in tasks)
+        self._finished[stage] = self._finished.get(stage, 0) + len(distinct)
         cost.seconds += time.monotonic() - started
         return [results[key] for key in keys]
 
@@ -99,10 +102,12 @@ class Runner:
                 for key in keys:
                     files.remove(self.store.marker_url(key))
         self._makers.clear()
+        self._finished.clear()
 
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.progress and total:
-            self.progress(stage, done, total)
+            earlier = self._finished.get(stage, 0)
+            self.progress(stage, earlier + done, earlier + total)
 
     def _compute(
         self, stage: str, tasks: dict[str, Task[Any]]

@@ -89,7 +89,8 @@ def _draft(
     settings = config.model_dump(mode="json", exclude=_PLACES)  # type: ignore[arg-type]
     settings["tokenizer"] = config.tokenizer.eos  # the rest shows in tokenizer.json
     inputs = [source.files for source in manifest.sources.values()]
-    used = {n: v for module in runner.modules for n, v in ingredients(module).items()}
+    modules = sorted(set().union(*runner.modules.values()))
+    used = {n: v for module in modules for n, v in ingredients(module).items()}
     vocabulary = encoded.vocabulary
     return {
         "format_version": layout.FORMAT_VERSION,
@@ -99,7 +100,7 @@ def _draft(
         "rules": {source.name: to_plain(rules_for(config, source)) for source in config.sources},
         "versions": {"raycorpus": __version__}
         | {name: used[name] for name in sorted(used) if not name.startswith("raycorpus")},
-        "code": {module: code_version(module) for module in sorted(runner.modules)},
+        "code": {module: code_version(module) for module in modules},
         "tokenizer": {
             "eos": config.tokenizer.eos,
             "eos_id": vocabulary.eos_id,
