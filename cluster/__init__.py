@@ -1,0 +1,1 @@
+"""Cluster configs, and a rehearsal of a cluster on one machine."""
