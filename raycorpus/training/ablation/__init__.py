@@ -1,0 +1,1 @@
+"""Compares releases by training the same tiny language model on each."""

@@ -1,0 +1,83 @@
+"""A loader's settings: the release's own with the caller's changes, and the state they go into."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from raycorpus.config.section import Section
+from raycorpus.config.training import Mixture, Packing
+from raycorpus.errors import UserError
+
+# Raise it whenever the same settings would give other batches.
+STATE_VERSION = 1
+# These decide the batches. `epochs` only says where they end, so a run may be made longer.
+SETTINGS = ("split", "seed", "batch_size", "drop_last", "packing", "mixture")
+_STATE_KEYS = ("release", *SETTINGS, "epochs", "step")
+
+S = TypeVar("S", bound=Section)
+Changes = Mapping[str, Any] | Section | None
+
+
+def domains_of(info: Mapping[str, Any]) -> dict[str, str | None]:
+    return {source["name"]: source["domain"] for source in info["config"]["sources"]}
+
+
+def packing_of(info: Mapping[str, Any], changes: Changes = None) -> Packing:
+    return validated(Packing, "packing", info["config"]["packing"] | _given("packing", changes))
+
+
+def mixture_of(info: Mapping[str, Any], changes: Changes = None) -> Mixture:
+    own, given = info["config"]["mixture"], _given("mixture", changes)
+    if given.keys() & {"weights", "alpha"}:  # else the release's would overrule the new ones
+        own = {k: v for k, v in own.items() if k not in ("weights", "alpha", "phases")}
+    return validated(Mixture, "mixture", own | given)
+
+
+def validated(kind: type[S], name: str, settings: Mapping[str, Any]) -> S:
+    try:
+        return kind.model_validate(settings)
+    except ValidationError as error:
+        from raycorpus.config.load import describe
+
+        raise UserError(f"{name}: {describe(error)}") from None
+
+
+def _given(name: str, changes: Changes) -> dict[str, Any]:
+    if isinstance(changes, Section):
+        return changes.model_dump()
+    if not isinstance(changes, Mapping | None):
+        raise UserError(f"{name} must be a mapping with the keys of the config's `{name}`.")
+    return dict(changes or {})
+
+
+def check_state(state: Any) -> None:
+    version = state.get("format_version") if isinstance(state, Mapping) else None
+    if isinstance(version, int) and version != STATE_VERSION:
+        raise UserError(
+            f"The loader state has format version {version}, and this raycorpus reads "
+            f"{STATE_VERSION}. Resume with the version that wrote it."
+        )
+    whole = version == STATE_VERSION and all(key in state for key in _STATE_KEYS)
+    if not whole or type(state["step"]) is not int or state["step"] < 0:
+        raise UserError("This is not a loader state. Give what `Loader.state_dict()` returned.")
+
+
+def check_same_run(state: Any, own: Mapping[str, Any]) -> None:
+    check_state(state)
+    found = [d for k in ("release", *SETTINGS) for d in _differences(k, state[k], own[k])]
+    if found:
+        raise UserError(
+            f"The state is from another run: {'; '.join(found)}. "
+            "Open the loader with the state's release and settings, or start from step 0."
+        )
+
+
+def _differences(key: str, saved: Any, own: Any) -> Iterator[str]:
+    if isinstance(saved, Mapping) and isinstance(own, Mapping):
+        for name in sorted({*saved, *own}):
+            yield from _differences(f"{key}.{name}", saved.get(name), own.get(name))
+    elif saved != own:
+        was, now = (json.dumps(value, ensure_ascii=False, default=str) for value in (saved, own))
+        yield f"{key} was {was} and is now {now}"
