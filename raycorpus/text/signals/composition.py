@@ -10,14 +10,14 @@ COLUMNS = {
     "bytes": count("UTF-8 bytes"),
     "chars": count("code points"),
     "units": count("units"),
-    "han_share": number("Han characters, of the characters that are not whitespace"),
-    "letter_share": number("letters of any script, Han included, of the same"),
-    "digit_share": number("digits, of the same"),
-    "punctuation_share": number("punctuation, of the same"),
-    "symbol_share": number("symbols and emoji, of the same"),
-    "broken_share": number("U+FFFD, private-use and unassigned code points, of the same"),
+    "han_share": number("Han characters, of the visible characters"),
+    "letter_share": number("letters of any script, Han included, of the visible characters"),
+    "digit_share": number("digits, of the visible characters"),
+    "punctuation_share": number("punctuation, of the visible characters"),
+    "symbol_share": number("symbols and emoji, of the visible characters"),
+    "broken_share": number("U+FFFD, private-use and unassigned ones, of the visible characters"),
     "whitespace_share": number("whitespace, of all characters"),
-    "rare_han_share": number("Han outside the everyday lists of GB 2312 and Big5, of all Han"),
+    "rare_han_share": number("Han outside the everyday lists of GB 2312 and Big5, of all units"),
 }
 
 
@@ -38,5 +38,5 @@ def measure(texts: Texts) -> dict[str, pa.Array]:
         "symbol_share": ratio(counts[:, kinds.SYMBOL], visible),
         "broken_share": ratio(counts[:, kinds.BROKEN], visible),
         "whitespace_share": ratio(chars - visible, chars),
-        "rare_han_share": ratio(counts[:, kinds.HAN_RARE], han),
+        "rare_han_share": ratio(counts[:, kinds.HAN_RARE], texts.units.lengths()),
     }

@@ -1,63 +1,204 @@
-"""The shape of a text's lines, and how many of them repeat. Blank lines do not count."""
+"""The shape of a text's lines: running text, code, tables and verse, or the fragments of a menu."""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from raycorpus.kernels import Array, kernel, mix64
-from raycorpus.text.characters import KIND_SHIFT, NEWLINE, SENTENCE_END
+from raycorpus.kernels import Array, kernel
+from raycorpus.text.characters import DIGIT, FOLDED, KANA, KIND_SHIFT, LATIN, SPACE
 from raycorpus.text.columns import count, number, ratio
 from raycorpus.text.texts import Texts
-
-SHORT_LINE_UNITS = 6
+from raycorpus.text.wordset import (
+    CHINESE_GRAMMAR,
+    ENGLISH_GRAMMAR,
+    count_in,
+    count_pairs_in,
+    word_set,
+)
 
 COLUMNS = {
     "lines": count("lines that hold a unit"),
     "mean_line_units": number("units in an average line"),
-    "short_line_share": number(f"units in lines of under {SHORT_LINE_UNITS} units, of all units"),
-    "sentence_line_share": number("units in lines that hold a sentence end, of all units"),
-    "repeated_line_share": number("units in lines that repeat an earlier line, of all units"),
+    "menu_score": number("0 for sentences, verse, code and tables, up to 1 for labels and links"),
 }
+
+_FRAGMENT, _LINK, _SENTENCE, _OTHER_BODY = range(4)
+# Under six items make a remark or a title, not a list. A line or a short label is an item; a
+# clause or a spaced word is only part of one.
+_ITEM, _CLAUSE, _WORD = 6, 2, 1
+_LEAST_ITEMS, _LONGEST_LABEL = 6 * _ITEM, 4
+_LEAST_SENTENCE = 4  # units
+_WRAPPED_LINES, _WRAPPED_CHARS = 4, 14  # a sentence takes in up to so many lines this long
+_UNBROKEN_RUN = 40  # so many characters with no break are unpunctuated text, not a label
+# Speech and free verse lack full stops but not grammar words. Each one vouches for so many units.
+_PER_CHINESE_WORD, _PER_ENGLISH_WORD = 4, 2
+# A word of a site's navigation counts as so many more units, when it is not in a sentence.
+_PER_NAVIGATION_WORD = 8
+_NAVIGATION_PAIRS = """首页 首頁 登录 登入 注册 註冊 版权 版權 分享 微博 微信 评论 評論 收藏 打印
+    关闭 导航 频道 頻道 更多 热门 熱門 推荐 推薦 搜索 搜尋 点击 點擊 订阅 訂閱 举报 网站 網站
+    责编 扫码 返回 排行 广告"""
+_NAVIGATION_WORDS = """home homepage login sign register subscribe newsletter newsletters menu skip
+    privacy cookie cookies terms copyright reserved contact advertise advertisement advertising ago
+    share follow facebook twitter instagram comments reply search sitemap careers trending tags"""
+_NOTHING: Any = np.uint32(0)
+_DIVIDERS = tuple(map(ord, "|/>·-_]】"))
+_CLOSERS = tuple(map(ord, "\"')]*_”’」』"))
 
 
 def measure(texts: Texts) -> dict[str, pa.Array]:
-    lines, short, in_sentences, repeated = _scan(*texts.characters, *texts.units, texts.unit_starts)
+    grammar = word_set(CHINESE_GRAMMAR), word_set(ENGLISH_GRAMMAR)
+    sets = (*grammar, word_set(_NAVIGATION_PAIRS, pairs=True), word_set(_NAVIGATION_WORDS))
+    lines, fragments = _scan(*texts.characters, *texts.units, texts.unit_starts, sets)
     units = texts.units.lengths()
     return {
         "lines": pa.array(lines),
         "mean_line_units": ratio(units, lines),
-        "short_line_share": ratio(short, units),
-        "sentence_line_share": ratio(in_sentences, units),
-        "repeated_line_share": ratio(repeated, units),
+        "menu_score": ratio(np.minimum(fragments, units), units),
     }
 
 
 @kernel
-def _scan(entries: Array, offsets: Array, units: Array, bounds: Array, starts: Array) -> Array:
-    totals = np.zeros((4, len(offsets) - 1), np.int64)
-    seen = {np.uint64(0)}
+def _scan(
+    entries: Array,
+    offsets: Array,
+    units: Array,
+    bounds: Array,
+    starts: Array,
+    sets: tuple[Array, ...],
+) -> Array:
+    totals = np.zeros((2, len(offsets) - 1), np.int64)
     for text in range(len(offsets) - 1):
         own = entries[offsets[text] : offsets[text + 1]]
-        seen.clear()
-        unit, at = bounds[text], 0
+        own_units = units[bounds[text] : bounds[text + 1]]
+        own_starts = starts[bounds[text] : bounds[text + 1]]
+        unit = at = loose = items = wrapped = metre = same_metre = 0
+        held = np.zeros(_WRAPPED_LINES, np.int64)  # what the last long fragments added to `loose`
+        fenced = False
         while at < len(own):
-            rest, has_sentence_end = own[at:], False
-            end = len(rest)
-            for i in range(len(rest)):
-                kind = rest[i] >> KIND_SHIFT
-                if kind == NEWLINE:
-                    end = i
-                    break
-                has_sentence_end |= kind == SENTENCE_END
-            at += end + 1
-            first, digest = unit, np.uint64(0)
-            while unit < bounds[text + 1] and starts[unit] < at:
-                digest = digest * np.uint64(0x9E3779B97F4A7C15) + np.uint64(units[unit])
+            line = _first_line(own[at:])
+            at += len(line) + 1
+            first = unit
+            while unit < len(own_starts) and own_starts[unit] < at:
                 unit += 1
-            size, digest = unit - first, mix64(digest)
-            if size:
-                totals[0, text] += 1
-                totals[1, text] += size * (size < SHORT_LINE_UNITS)
-                totals[2, text] += size * has_sentence_end
-                totals[3, text] += size * (digest in seen)
-                seen.add(digest)
+            size = unit - first
+            totals[0, text] += size > 0
+            line = _trimmed(line)
+            if len(line) > 2 and line[0] == line[1] == line[2] and line[0] & FOLDED == ord("`"):
+                fenced = not fenced
+            if fenced or not size:
+                continue
+            shape, pieces = _shape(line, size, wrapped > 0)
+            same_metre = same_metre + 1 if size == metre == len(line) else 0
+            metre = size
+            if shape == _SENTENCE:
+                loose -= held[:wrapped].sum()
+            elif shape == _LINK:
+                loose, items = loose + size, items + pieces
+            elif shape == _FRAGMENT and not (same_metre and size in (5, 7)):
+                size = _fragment_weight(own_units[first:unit], sets)
+                loose, items = loose + size, items + pieces
+                if len(line) >= _WRAPPED_CHARS:
+                    held[wrapped % _WRAPPED_LINES] = size
+                    wrapped += 1
+                    continue
+            wrapped = 0
+        totals[1, text] = max(loose, 0) if items >= _LEAST_ITEMS else 0
     return totals
+
+
+@kernel
+def _fragment_weight(units: Array, sets: tuple[Array, ...]) -> int:
+    chinese, english, navigation_pairs, navigation_words = sets
+    navigation = count_pairs_in(units, navigation_pairs) + count_in(units, navigation_words)
+    vouched = _PER_CHINESE_WORD * count_in(units, chinese)
+    vouched += _PER_ENGLISH_WORD * count_in(units, english)
+    return len(units) - vouched + _PER_NAVIGATION_WORD * navigation
+
+
+@kernel
+def _first_line(rest: Array) -> Array:
+    for i in range(len(rest)):
+        if rest[i] & FOLDED == 0x0A:
+            return rest[:i]
+    return rest
+
+
+@kernel
+def _trimmed(line: Array) -> Array:
+    start, end = 0, len(line)
+    while start < end and line[start] >> KIND_SHIFT == SPACE:
+        start += 1
+    while start < end and line[end - 1] >> KIND_SHIFT == SPACE:
+        end -= 1
+    return line[start:end]
+
+
+@kernel
+def _ends_sentence(line: Array) -> bool:
+    end = len(line) - 1
+    while end > 1 and np.int64(line[end] & FOLDED) in _CLOSERS:
+        end -= 1
+    last = line[end] & FOLDED
+    if last == ord("."):
+        return bool(line[end - 1] != line[end])  # "..." ends a teaser
+    return bool(last == ord("。") or last == ord(",") or last == ord(";"))
+
+
+@kernel
+def _shape(line: Array, size: int, continues: bool) -> tuple[int, int]:
+    """What a line of `size` units is, and how many items it would make in a list."""
+    if (size >= _LEAST_SENTENCE or continues) and _ends_sentence(line):
+        return _SENTENCE, 0
+    stops = code = links = cells = numbers = run = longest = 0
+    pieces = _ITEM
+    for i in range(len(line)):
+        kind, point = line[i] >> KIND_SHIFT, line[i] & FOLDED
+        if kind >= DIGIT:
+            run += kind >= KANA
+            continue
+        if run:
+            is_label = run <= _LONGEST_LABEL and (kind == SPACE or np.int64(point) in _DIVIDERS)
+            pieces += _ITEM if is_label else _CLAUSE
+        longest, run = max(longest, run), 0
+        before = line[i - 1] if i else _NOTHING
+        after = line[i + 1] if i + 1 < len(line) else _NOTHING
+        next_point = after & FOLDED
+        if point == ord("。"):
+            stops += 1
+        elif point == ord("."):
+            in_word = i > 3 and line[i - 3] >> KIND_SHIFT >= LATIN and before >> KIND_SHIFT >= LATIN
+            stops += in_word and (next_point == ord(" ") or after >> KIND_SHIFT >= KANA)
+        elif point == ord(":") or point == ord("]"):
+            links += next_point == (ord("/") if point == ord(":") else ord("("))
+        elif point == ord("=") or point == ord("{") or point == ord("}") or point == ord("\\"):
+            code += 1
+        elif point == ord("<"):
+            code += next_point == ord("/")
+        elif point == ord("("):
+            code += before >> KIND_SHIFT == LATIN
+        elif kind == SPACE or point == ord(",") or point == ord("|"):
+            pieces += _WORD * (before >> KIND_SHIFT == LATIN) + _ITEM * (point == ord("|"))
+            cells += point == ord("\t") and before >> KIND_SHIFT != SPACE
+            numbers += after >> KIND_SHIFT == DIGIT and _is_number(line[i + 1 :])
+    first, last = line[0] & FOLDED, line[-1] & FOLDED
+    if stops and size >= 3 * _LEAST_SENTENCE:
+        return _SENTENCE, 0
+    if links and first == ord("!"):
+        return _OTHER_BODY, 0  # a figure
+    if links:
+        return _LINK, max(links, 2) * _ITEM
+    is_row = (first == last == ord("|")) or 0 < cells < 8 or numbers >= max(2, size // 8)
+    is_code = code or last == ord(";") or first == ord("$") or first == ord('"')
+    is_body = is_row or is_code or max(longest, run) >= _UNBROKEN_RUN
+    return (_OTHER_BODY if is_body else _FRAGMENT), pieces
+
+
+@kernel
+def _is_number(rest: Array) -> bool:
+    """Whether a table's cell starts here: a number, but not a date or a time."""
+    for entry in rest[:24]:
+        point = entry & FOLDED
+        if entry >> KIND_SHIFT != DIGIT and point != ord(".") and point != ord("%"):
+            return bool(entry >> KIND_SHIFT == SPACE or point == ord(",") or point == ord("|"))
+    return True
