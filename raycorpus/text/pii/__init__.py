@@ -1,0 +1,1 @@
+"""Masks personal data and secrets. `kinds.py` says what they look like."""

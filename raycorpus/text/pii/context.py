@@ -1,0 +1,65 @@
+"""What the words around a match say about it."""
+
+import re
+from functools import cached_property
+
+from raycorpus.kernels import Array
+from raycorpus.text.pii.scan import plain
+
+_BEFORE_BYTES, _AFTER_BYTES = 160, 48
+_CUE_CHARS = 24
+
+
+def words(pattern: str) -> re.Pattern[str]:
+    """ASCII, so that `\\b` also stands between a letter and a Han character."""
+    return re.compile(pattern, re.ASCII | re.IGNORECASE)
+
+
+_OTHER_NUMBER = words(
+    r"(?:[订訂运運][单單](?:号码|號碼| ?id)?|[单單编編货貨批型票书書刊学學工][号號]|编码|編碼"
+    r"|条形?码|(?:序列|流水|交易|快递|专利|注册|登记|申请|版本|批次)号|[时時][间間]戳|金[额額]"
+    r"|(?:\b|_)(?:order|invoice|tracking|serial|transaction|ticket|reference|part)"
+    r"[ _-]?(?:no|number|id|code)?|\b(?:isbn(?:-1[03])?|issn|doi|imei|sku|s/?n|timestamp|epoch"
+    r"|amount|total|size|bytes|rmb|usd|cny)|[$¥￥€£])"
+    r"(?:[ :=#.\"'*`为為是]|\bis\b){0,6}(?:[\d-]{1,24}、){0,4}\Z"
+)
+_QUANTITY = words(
+    r" ?(?:[万亿萬億美欧日港]?[元圆]|字节|毫?秒|[吨噸]|公里|千米|平方|人次|%"
+    r"|(?:bytes?|bits?|[kmg]i?b|[mn]s|hz|dollars|dlrs|yuan|usd|rmb|cny)\b)"
+)
+_URL = words(r"(?://|www\.)[!#-'*+\--;=?-Z_a-z~]*\Z")
+
+
+class Found:
+    """A match, and the text on either side of it in lower case."""
+
+    def __init__(self, text: str, data: Array, span: tuple[int, int], low: int, high: int) -> None:
+        self.text = text
+        self._data, self._span, self._low, self._high = data, span, low, high
+
+    @cached_property
+    def digits(self) -> str:
+        return "".join(filter(str.isdigit, self.text))
+
+    @cached_property
+    def before(self) -> str:
+        start = self._span[0]
+        return plain(self._data, max(start - _BEFORE_BYTES, self._low), start).lower()
+
+    @cached_property
+    def after(self) -> str:
+        end = self._span[1]
+        return plain(self._data, end, min(end + _AFTER_BYTES, self._high)).lower()
+
+    def follows(self, cue: re.Pattern[str]) -> bool:
+        """Whether `cue` stands shortly before the match."""
+        return bool(cue.search(self.before, max(len(self.before) - _CUE_CHARS, 0)))
+
+    def is_another_number(self, cue: re.Pattern[str]) -> bool:
+        """Whether it is labelled as something else, or, with no `cue` near, looks like it."""
+        if _OTHER_NUMBER.search(self.before, max(len(self.before) - 80, 0)):
+            return True
+        if self.follows(cue) or cue.match(self.after.lstrip(" (")):
+            return False
+        glued = re.search(r"[a-z_]", self.before[-1:] + self.after[:1])
+        return bool(glued or _QUANTITY.match(self.after) or _URL.search(self.before))
