@@ -3,9 +3,10 @@
 import bz2
 import gzip
 import lzma
+import re
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 if sys.version_info >= (3, 14):
@@ -13,25 +14,67 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+PIECE_BYTES = 16 << 20
 _LONG_WINDOWS = {int(zstd.DecompressionParameter.window_log_max): 31}  # as `zstd --long=31` writes
+_SUFFIXES = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
+_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bzip2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\x28\xb5\x2f\xfd)"
+)
 _OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": lambda stream: zstd.open(stream, options=_LONG_WINDOWS),
-    ".zstd": lambda stream: zstd.open(stream, options=_LONG_WINDOWS),
+    "gzip": gzip.open,
+    "bzip2": bz2.open,
+    "xz": lzma.open,
+    "zstd": lambda stream: zstd.open(stream, options=_LONG_WINDOWS),
 }
-DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 
-def compression_of(path: str) -> str:
-    """The path's compression suffix, or an empty string."""
-    return next((suffix for suffix in _OPENERS if path.lower().endswith(suffix)), "")
+class DamagedFileError(Exception):
+    """A file is truncated or corrupt. The argument says how that shows."""
 
 
 def without_compression(path: str) -> str:
-    return path[: len(path) - len(compression_of(path))]
+    stem, dot, suffix = path.rpartition(".")
+    return stem if dot + suffix.lower() in _SUFFIXES else path
 
 
-def decompressed(stream: IO[bytes], compression: str) -> IO[bytes]:
-    return _OPENERS[compression](stream) if compression else stream
+def compression_of(stream: IO[bytes], path: str) -> str | None:
+    """What the first bytes say, else what the name says."""
+    magic = _MAGIC.match(stream.read(10))
+    stream.seek(0)
+    return magic.lastgroup if magic else _SUFFIXES.get(path[path.rfind(".") :].lower())
+
+
+def pieces(stream: IO[bytes], compression: str | None, size: int = PIECE_BYTES) -> Iterator[bytes]:
+    """The decompressed content, `size` bytes at a time."""
+    content = _OPENERS[compression](stream) if compression else stream
+    try:
+        while piece := content.read(size):
+            yield piece
+    except _DAMAGE as error:
+        raise DamagedFileError(error) from None
+    except OSError as error:
+        if str(error) == "Invalid data stream":  # bz2 has no exception of its own
+            raise DamagedFileError(error) from None
+        raise
+    # bz2 and lzma take a member with a damaged start for trailing garbage, and stop there.
+    if stream.read(1 << 16).strip(b"\0"):
+        raise DamagedFileError("a later member cannot be read")
+
+
+def gzip_members(stream: IO[bytes]) -> Iterator[tuple[int | None, bytes]]:
+    """Pieces of the content. The first of each member comes with the member's place in the file."""
+    data = b""
+    while data := data or stream.read(1 << 14):
+        if not (data := data.lstrip(b"\0")):  # padding
+            continue
+        start: int | None = stream.tell() - len(data)
+        member = zlib.decompressobj(wbits=31)
+        while not member.eof:
+            if not (data := data or stream.read(1 << 14)):
+                raise DamagedFileError("it ends inside a gzip member")
+            try:
+                yield start, member.decompress(data)
+            except zlib.error as error:
+                raise DamagedFileError(error) from None
+            start, data = None, member.unused_data

@@ -21,6 +21,9 @@ class PinnedFile:
 class PinnedSource:
     root: str  # as the config writes it, so a manifest moves with its config
     files: list[PinnedFile]
+    slice: dict[str, int | float | None] | None = None
+    hub: str | None = None  # the hf:// path that was resolved
+    commit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,10 @@ def _changes(pinned: dict[str, PinnedSource], found: dict[str, PinnedSource]) ->
             if source not in pinned.values():  # else it was only renamed
                 changes.append(f"{name} is not pinned")
             continue
+        if source.slice != pinned[name].slice:
+            changes.append(f"{name}: its slice is changed")
+        if source.hub != pinned[name].hub:
+            changes.append(f"{name}: its path or revision on the hub is changed")
         before = {file.path: file for file in pinned[name].files}
         after = {file.path: file for file in source.files}
         for path in sorted(before.keys() | after.keys()):

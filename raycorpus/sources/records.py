@@ -1,91 +1,185 @@
-"""Maps upstream fields to a record's text, identity and lineage."""
+"""Maps upstream fields to records' text, identity and lineage, a column at a time."""
 
+import ast
+import datetime
 import json
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from raycorpus.config.sources import Fields
-from raycorpus.sources.reader import Unreadable
+from raycorpus.sources.reader import RAW_CHARS, Document, Unreadable
+
+# Where public corpora keep a part when the field of its own name is absent: Dolma and RedPajama
+# nest theirs, C4 has a `timestamp`, and raycorpus' nested record has a `lineage`.
+_ELSEWHERE = {
+    "url": ("metadata.url", "meta.url"),
+    "date": ("timestamp", "created", "metadata.date", "meta.timestamp"),
+    "parent_ids": ("lineage.parent_ids",),
+    "group_id": ("lineage.group_id",),
+}
+_TITLED_TEXT = ("title", "content")  # WuDao
+_PROVENANCE = ("source", "language")
+_NONE = type(None)
 
 
-class Record(NamedTuple):
-    text: str | Unreadable
-    record_id: str | None = None
-    url: str | None = None
-    date: str | None = None
-    parent_ids: list[str] | None = None
-    declared_group: str | None = None
-    license: str | None = None
-    provenance: str | None = None
+def text_fields(fields: Fields) -> tuple[str, ...]:
+    return ("text", "content") if fields.text == ["text"] else tuple(fields.text)
 
 
-def getter(path: str | None) -> Callable[[dict[str, Any]], Any]:
+def fields_read(fields: Fields) -> tuple[str, ...]:
+    """Every upstream field that a mapping may look at."""
+    parts = [fields.id, fields.url, fields.date, fields.parent_ids, fields.group_id]
+    paths = [path for part in parts if part for path in (part, *_ELSEWHERE.get(part, ()))]
+    titled = _TITLED_TEXT if fields.text == ["text"] else ()
+    return (*fields.text, *titled, *paths, *_PROVENANCE, *fields.carry.values())
+
+
+@dataclass
+class Upstream:
+    """Consecutive records as their format gave them."""
+
+    records: Sequence[dict[str, Any]]
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return set().union(*self.records)
+
+    def values(self, path: str | None) -> list[Any] | None:
+        """A dotted path's value in each record, or None if no record can have one."""
+        if path is None:
+            return None
+        if path.partition(".")[0] in self._keys and "." in path:
+            return [value_at(record, path) for record in self.records]
+        return [record.get(path) for record in self.records] if path in self._keys else None
+
+    def part(self, path: str | None) -> list[Any] | None:
+        found = self.values(path)
+        for other in _ELSEWHERE.get(path or "", ()):
+            if more := self.values(other):
+                pairs = zip(found or more, more, strict=True)
+                found = [second if first is None else first for first, second in pairs]
+        return found
+
+    def labels(self, found: list[Any] | None) -> pa.Array:
+        """Ids, URLs or dates as text."""
+        if found is None:
+            return pa.nulls(len(self.records), pa.string())
+        kinds = set(map(type, found)) - {_NONE}
+        try:
+            if kinds == {int}:
+                return pa.array(found, pa.int64()).cast(pa.string())
+            if kinds == {str}:
+                labels = pa.array(found, pa.string())
+                return pc.if_else(pc.equal(labels, ""), None, labels)
+        except (OverflowError, ValueError):  # past 64 bits, or a lone surrogate
+            pass
+        return pa.array(list(map(as_label, found)), pa.string())
+
+
+def value_at(record: dict[str, Any], path: str) -> Any:
     """Reads a dotted path. A key that itself holds a dot wins."""
-    if path is None:
-        return lambda _: None
-    if "." not in path:
-        return lambda record: record.get(path)
-    steps = path.split(".")
-
-    def get(record: dict[str, Any]) -> Any:
-        if path in record:
-            return record[path]
-        value: Any = record
-        for step in steps:
-            value = value.get(step) if isinstance(value, dict) else None
-        return value
-
-    return get
+    if path in record:
+        return record[path]
+    value: Any = record
+    for step in path.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
 
 
 def as_label(value: Any) -> str | None:
-    """An id, URL or date as text. Empty and NaN mean none."""
+    """Any value as valid text. Empty and NaN mean none."""
     if value is None or value != value:
         return None
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # a table with gaps turns 7 into 7.0
+    elif isinstance(value, datetime.date):
+        value = value.isoformat()
+    elif isinstance(value, bytes):
+        value = value.decode("utf-8", "backslashreplace")
+    elif isinstance(value, dict | list | bool):
+        value = _as_json(value)
     label = str(value)
-    return (
-        label if label.isascii() else label.encode("utf-8", "backslashreplace").decode()
-    ) or None
+    return (label if label.isascii() else label.encode(errors="backslashreplace").decode()) or None
 
 
-def record_mapper(fields: Fields) -> Callable[[dict[str, Any]], Record]:
-    text_of, id_of, url_of, date_of = map(getter, (fields.text, fields.id, fields.url, fields.date))
-    parents_of, group_of = getter(fields.parent_ids), getter(fields.group_id)
-
-    def to_record(upstream: dict[str, Any]) -> Record:
-        text, parents, group = text_of(upstream), parents_of(upstream), group_of(upstream)
-        if type(text) is not str:
-            text = _no_text(upstream, fields.text, text)
-        if type(lineage := upstream.get("lineage")) is dict:
-            parents = lineage.get(fields.parent_ids) if parents is None else parents
-            group = lineage.get(fields.group_id) if group is None else group
-        if parents is not None:
-            labels = map(as_label, parents if isinstance(parents, list) else [parents])
-            parents = list(dict.fromkeys(filter(None, labels)))
-        license = provenance = None
-        if type(source := upstream.get("source")) is dict:
-            license = as_label(source.get("license"))
-            own = {key: upstream[key] for key in ("source", "language") if key in upstream}
-            provenance = json.dumps(own, sort_keys=True, default=str, ensure_ascii=False)
-        return Record(
-            text,
-            as_label(id_of(upstream)),
-            as_label(url_of(upstream)),
-            as_label(date_of(upstream)),
-            parents,
-            as_label(group),
-            license,
-            as_label(provenance),
-        )
-
-    return to_record
+def _as_json(value: Any) -> str:
+    try:
+        return json.dumps(value, default=str, ensure_ascii=False)
+    except (RecursionError, TypeError, ValueError):
+        return "..."
 
 
-def _no_text(upstream: dict[str, Any], field: str, found: Any) -> Unreadable:
-    raw = json.dumps(upstream, default=str, ensure_ascii=False)[:4096]
-    if found is not None:
-        return Unreadable("text_not_a_string", f"'{field}' holds a {type(found).__name__}", raw)
-    present = ", ".join(list(upstream)[:20]) or "none"
-    return Unreadable("missing_text", f"no '{field}' text; the fields are: {present}", raw)
+def texts_of(upstream: Upstream, fields: Fields) -> list[str | Unreadable]:
+    texts = upstream.values(fields.text[0]) if len(fields.text) == 1 else None
+    if texts is None:
+        return [text_of(record, fields) for record in upstream.records]
+    if set(map(type, texts)) == {str}:
+        return texts
+    pairs = zip(texts, upstream.records, strict=True)
+    return [text if type(text) is str else text_of(record, fields) for text, record in pairs]
+
+
+def text_of(record: dict[str, Any], fields: Fields) -> str | Unreadable:
+    paths = ["text"] if isinstance(record, Document) else fields.text
+    if paths == ["text"] and "text" not in record and all(k in record for k in _TITLED_TEXT):
+        paths = ["content"]
+    parts = []
+    for path in paths:
+        part = value_at(record, path)
+        if isinstance(part, bytes):  # Parquet from older writers does not mark strings
+            try:
+                part = part.decode()
+            except UnicodeDecodeError as error:
+                return Unreadable("bad_utf8", f"byte {error.start + 1} of '{path}' is not UTF-8")
+        if isinstance(part, str):
+            parts.append(part)
+        elif part is not None and part == part:
+            detail = f"'{path}' holds a {type(part).__name__}"
+            return Unreadable("text_not_a_string", detail, _as_json(record)[:RAW_CHARS])
+    if parts:
+        return fields.separator.join(filter(None, parts))
+    detail = (
+        f"no '{', '.join(paths)}' text; the fields are: {', '.join(list(record)[:20]) or 'none'}"
+    )
+    return Unreadable("missing_text", detail, _as_json(record)[:RAW_CHARS])
+
+
+def identity_of(upstream: Upstream, fields: Fields) -> dict[str, pa.Array]:
+    """The columns that say which record each one is, and where it comes from."""
+    size = len(upstream.records)
+    parents, kind = upstream.part(fields.parent_ids), pa.list_(pa.string())
+    provenance = None
+    if dict in set(map(type, upstream.values("source") or ())):
+        provenance = list(map(_provenance, upstream.records))
+    return {
+        "record_id": upstream.labels(upstream.values(fields.id)),
+        "url": upstream.labels(upstream.part(fields.url)),
+        "date": upstream.labels(upstream.part(fields.date)),
+        "parent_ids": pa.array(map(_parents, parents), kind) if parents else pa.nulls(size, kind),
+        "declared_group": upstream.labels(upstream.part(fields.group_id)),
+        "license": upstream.labels(provenance and upstream.values("source.license")),
+        "provenance": upstream.labels(provenance),
+    }
+
+
+def _provenance(record: dict[str, Any]) -> str | None:
+    if type(record.get("source")) is not dict:
+        return None
+    return _as_json({key: record[key] for key in _PROVENANCE if key in record})
+
+
+def _parents(found: Any) -> list[str] | None:
+    if isinstance(found, str) and found.startswith("["):  # a list, as a CSV cell holds one
+        try:
+            found = ast.literal_eval(found)
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            found = [found]
+    if found is None:
+        return None
+    labels = map(as_label, found if isinstance(found, list) else [found])
+    return list(dict.fromkeys(filter(None, labels)))

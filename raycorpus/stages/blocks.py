@@ -26,7 +26,7 @@ RECORDS = pa.schema(
         "excerpt": pa.string(),
         "segments": pa.int64(),  # on a long document: how many pieces it was cut into
         "segment_start": pa.int64(),  # on a piece: its code points in the document
-        "segment_end": pa.int64(),
+        "segment_end": pa.int64(),  # and on the long document: its length
     }
 )
 
@@ -41,6 +41,7 @@ class Block:
     records: Blob
     columns: dict[str, Blob] = field(default_factory=dict)  # measurements, by family
     segments: int = 0  # how many of the rows are pieces of another row
+    kinds: dict[str, list[str]] = field(default_factory=dict)  # of each carried column's values
 
     @property
     def about(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import orjson
 
@@ -13,7 +13,8 @@ from raycorpus.config.sources import Source
 from raycorpus.engine.store import Store
 from raycorpus.engine.task import content_key
 from raycorpus.errors import UserError
-from raycorpus.sources.listing import list_files, root_of
+from raycorpus.sources import hub
+from raycorpus.sources.listing import Listed, list_files, root_of
 from raycorpus.sources.manifest import (
     Manifest,
     PinnedFile,
@@ -21,10 +22,11 @@ from raycorpus.sources.manifest import (
     differences,
     read_manifest,
 )
-from raycorpus.sources.reader import known_format
+from raycorpus.sources.reader import format_of
 from raycorpus.stages.encode.tokenizer import pin_tokenizer
 
 _CHANGES_SHOWN = 20
+_HASH_IN_A_THREAD_BYTES = 1 << 18  # for a smaller local file, handing it over costs more
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,7 @@ class Input:
     size: int
     path: str = field(compare=False)  # relative to the source's root
     url: str = field(compare=False)
-    stamp: str = field(compare=False)
+    stamp: str = field(compare=False)  # empty for a file that cannot change
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,10 @@ def pin(config: Config, *, again: bool = False, write: bool = True) -> Pinned:
     earlier = None
     if not again and files.exists(config.manifest_url):
         earlier = read_manifest(config.manifest_url)
-    inputs, sources = _hash_all(config, config.sources)
-    benchmark_inputs, benchmarks = _hash_all(config, config.decontaminate)
-    tokenizer = pin_tokenizer(config.tokenizer, earlier.tokenizer if earlier else None)
+    known = earlier or Manifest()
+    inputs, sources = _pin_all(config, config.sources, known.sources)
+    benchmark_inputs, benchmarks = _pin_all(config, config.decontaminate, known.benchmarks)
+    tokenizer = pin_tokenizer(config.tokenizer, known.tokenizer)
     manifest = Manifest(sources=sources, benchmarks=benchmarks, tokenizer=tokenizer)
     if earlier and (changes := differences(earlier, manifest)):
         more = len(changes) - _CHANGES_SHOWN
@@ -67,31 +70,78 @@ def pin(config: Config, *, again: bool = False, write: bool = True) -> Pinned:
     return Pinned(manifest, inputs, benchmark_inputs)
 
 
-def _hash_all(
-    config: Config, sources: Sequence[Source | Benchmark]
+def _pin_all(
+    config: Config, sources: Sequence[Source | Benchmark], earlier: dict[str, PinnedSource]
 ) -> tuple[list[list[Input]], dict[str, PinnedSource]]:
-    store, inputs, pinned = Store(config.cache_url), [], {}
-    for source in sources:
-        url = config.locate(source.path)
-        root = root_of(source.path, url)
-        inputs.append(_hash_source(store, source, url, config.locate(root)))
-        pinned[source.name] = PinnedSource(
-            root, [PinnedFile(f.path, f.size, f.sha256) for f in inputs[-1]]
-        )
+    inputs, pinned = [], {}
+    for entry in sources:
+        source = entry if isinstance(entry, Source) else Source(name=entry.name, path=entry.path)
+        try:
+            if hub.is_on_hub(source.path):
+                own, found = _pin_hub(source, earlier)
+            else:
+                own, found = _pin_files(config, source)
+        except UserError as error:
+            raise UserError(f"Source '{source.name}': {error}") from None
+        except PermissionError as error:
+            raise UserError(f"Source '{source.name}' cannot be read: {error}") from None
+        inputs.append(own)
+        pinned[source.name] = replace(found, slice=_slice_of(source))
     return inputs, pinned
 
 
-def _hash_source(store: Store, source: Source | Benchmark, url: str, root: str) -> list[Input]:
-    try:
-        listed = list_files(url, root, lambda path: known_format(path) is not None)
-    except UserError as error:
-        raise UserError(f"Source '{source.name}': {error}") from None
-    key = content_key(["hashed files", url])
+def _slice_of(source: Source) -> dict[str, int | float | None] | None:
+    return source.slice.model_dump() if source.slice else None
+
+
+def _taken(source: Source, listed: list[Listed]) -> list[Listed]:
+    taken = listed[: source.slice.files if source.slice else None]
+    for file in taken:
+        format_of(file.path, source.format)  # refused now, before anything is hashed
+    return taken
+
+
+def _pin_hub(source: Source, earlier: dict[str, PinnedSource]) -> tuple[list[Input], PinnedSource]:
+    """A commit cannot change, so what is pinned already needs no request."""
+    path = hub.with_revision(source.path, source.revision)
+    same = (p for p in earlier.values() if p.hub == path and p.slice == _slice_of(source))
+    if (pinned := next(same, None)) is None:
+        commit, root, listed = hub.resolve(path, source.format is not None)
+        listed = _taken(source, listed)
+        # The hub lists the SHA-256 of its large files. Only the small ones are fetched.
+        digests = files.overlapped(
+            root, lambda file: file.sha256 or files.sha256(f"{root}/{file.path}"), listed
+        )
+        own = [PinnedFile(f.path, f.size, sha) for f, sha in zip(listed, digests, strict=True)]
+        pinned = PinnedSource(root, own, hub=path, commit=commit)
+    inputs = [Input(f.sha256, f.size, f.path, f"{pinned.root}/{f.path}", "") for f in pinned.files]
+    return inputs, pinned
+
+
+def _pin_files(config: Config, source: Source) -> tuple[list[Input], PinnedSource]:
+    url = config.locate(source.path)
+    written_root = root_of(source.path, url)
+    root = config.locate(written_root)
+    ours = (config.cache_url, config.releases_url, config.manifest_url, config.deny_url)
+    listed = _taken(source, list_files(url, root, source.format is not None, ours))
+    store, key = Store(config.cache_url), content_key(["hashed files", url])
     known: dict[str, list[str]] = orjson.loads(store.committed(key) or b"{}")
-    fresh = [file for file in listed if known.get(file.path, [None])[0] != file.stamp]
-    with ThreadPoolExecutor() as pool:
-        digests = pool.map(files.sha256, (f"{root}/{file.path}" for file in fresh))
-        known |= {file.path: [file.stamp, sha] for file, sha in zip(fresh, digests, strict=True)}
-    if fresh:
+    if fresh := [file for file in listed if known.get(file.path, [None])[0] != file.stamp]:
+        digests = _hash_files(root, fresh)
+        known |= {file.path: [file.stamp, digests[file.path]] for file in fresh}
         store.commit(key, orjson.dumps({file.path: known[file.path] for file in listed}))
-    return [Input(known[f.path][1], f.size, f.path, f"{root}/{f.path}", f.stamp) for f in listed]
+    inputs = [Input(known[f.path][1], f.size, f.path, f"{root}/{f.path}", f.stamp) for f in listed]
+    return inputs, PinnedSource(
+        written_root, [PinnedFile(f.path, f.size, f.sha256) for f in inputs]
+    )
+
+
+def _hash_files(root: str, listed: list[Listed]) -> dict[str, str]:
+    with ThreadPoolExecutor() as pool:
+        slow = {
+            file.path: pool.submit(files.sha256, f"{root}/{file.path}")
+            for file in listed
+            if file.size > _HASH_IN_A_THREAD_BYTES or files.is_remote(root)
+        }
+        quick = {f.path: files.sha256(f"{root}/{f.path}") for f in listed if f.path not in slow}
+        return quick | {path: digest.result() for path, digest in slow.items()}

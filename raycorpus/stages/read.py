@@ -6,33 +6,26 @@ read whole, in bundles.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import pyarrow as pa
 
-from raycorpus import files
 from raycorpus.config.corpus import Config
-from raycorpus.config.privacy import Clean
-from raycorpus.config.sources import Fields, Source
+from raycorpus.config.sources import Source
 from raycorpus.engine.bundles import stable_bundles
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.errors import UserError
-from raycorpus.sources.compression import DAMAGE, compression_of, decompressed
-from raycorpus.sources.listing import stamp_of
-from raycorpus.sources.reader import (
-    CHUNK_BYTES,
-    CHUNK_RECORDS,
-    Chunk,
-    Unreadable,
-    format_of,
-    formats,
-)
-from raycorpus.sources.records import Record, record_mapper
+from raycorpus.sources.compression import without_compression
+from raycorpus.sources.listing import file_info, stamp_of
+from raycorpus.sources.reader import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Options, format_of, formats
+from raycorpus.sources.records import fields_read, text_fields
+from raycorpus.sources.scan import chunks_of
 from raycorpus.stages.blocks import Block
-from raycorpus.stages.extract import Batch, Extracted, Trouble, extract
+from raycorpus.stages.carry import NUMERIC_KINDS
+from raycorpus.stages.extract import Batch, Extracted, Recipe, Trouble, extract, recipe_for
 from raycorpus.stages.pin import Input
 from raycorpus.versions import code_version
 
@@ -40,11 +33,15 @@ _CUT_FIRST_BYTES = 8 << 20
 _BUNDLE_BYTES = 4 << 20
 _COST_OF_A_FILE = 4 << 10  # so that a bundle holds at most about a thousand
 
+_SET_ENCODING = "Set the source's `encoding`, such as gb18030, big5 or utf-16."
 _ADVICE = {
     "missing_text": "Name the field that holds the text in the source's `fields: {text: ...}`.",
     "text_not_a_string": "Name a field that holds a string in the source's `fields: {text: ...}`.",
-    "bad_utf8": "The file is in another encoding, or compressed under a name that does not say so.",
+    "bad_utf8": _SET_ENCODING,
+    "bad_encoding": _SET_ENCODING,
+    "bad_csv": "Put quotes around cells that hold the separator, and double the quotes in them.",
 }
+_OTHER_ADVICE = "If the file is not in the format that its name says, set the source's `format`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,27 +49,38 @@ class Readable:
     """An input, and how it is read."""
 
     input: Input
-    compression: str
+    packed: bool  # whether its name says that it is compressed
     format: str
     format_code: str
+    max_expansion: float = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
 class StoredChunk:
     first: int
+    count: int
     size: int
     blob: Blob
 
 
 def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Block]:
-    readables = [[_readable(file) for file in source if file.size] for source in inputs]
-    large = [file for source in readables for file in source if _is_large(file)]
-    cuts = runner.run("read", [Cut(file, about=file.input.url) for file in large])
-    chunks = dict(zip(large, cuts, strict=True))
+    sources = [
+        ([_readable(file, source) for file in own], _options(source), recipe_for(config, source))
+        for source, own in zip(config.sources, inputs, strict=True)
+    ]
+    used = {formats()[file.format].__name__ for own, _, _ in sources for file in own}
+    runner.modules.setdefault("read", set()).update(used)  # so the release names their versions
+    cutters = [
+        Cut(file, options, about=file.input.url)
+        for own, options, _ in sources
+        for file in own
+        if _is_large(file)
+    ]
+    cuts = iter(runner.run("read", cutters))
     plan = [
         (index, bundle, task)
-        for index, source in enumerate(config.sources)
-        for bundle, task in _plan(readables[index], chunks, source.fields, config.clean)
+        for index, source in enumerate(sources)
+        for bundle, task in _plan(*source, cuts)
     ]
     results = runner.run("read", [task for _, _, task in plan])
     blocks: list[Block] = []
@@ -81,16 +89,24 @@ def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Bloc
         paths = [file.input.path for file in bundle]
         for one in extracts:
             found[index].append((paths, one))
-            rows, edits = sum(one.rows.values()), {"edits": one.edits}
-            blocks.append(Block(index, paths, rows, one.text_bytes, one.texts, one.records, edits))
+            rows = sum(one.rows.values()) + one.segments
+            stored = (one.texts, one.records, one.columns, one.segments, one.kinds)
+            blocks.append(Block(index, paths, rows, one.text_bytes, *stored))
     for source, extracted in zip(config.sources, found, strict=True):
         _refuse_mostly_unreadable(source, extracted)
+        _refuse_idle_limits(config, source, [one for _, one in extracted])
     return blocks
 
 
-def _readable(file: Input) -> Readable:
-    name = format_of(file.url)
-    return Readable(file, compression_of(file.path), name, code_version(formats()[name].__name__))
+def _options(source: Source) -> Options:
+    looked_up = (*fields_read(source.fields), *source.fields_needed().values())
+    return Options(source.encoding, text_fields(source.fields), looked_up, source.html)
+
+
+def _readable(file: Input, source: Source) -> Readable:
+    name, packed = format_of(file.url, source.format), without_compression(file.path) != file.path
+    code = code_version(formats()[name].__name__)
+    return Readable(file, packed, name, code, source.max_expansion)
 
 
 def _is_large(file: Readable) -> bool:
@@ -98,19 +114,19 @@ def _is_large(file: Readable) -> bool:
 
 
 def _plan(
-    source: list[Readable], chunks: dict[Readable, list[StoredChunk]], fields: Fields, clean: Clean
+    source: list[Readable], options: Options, recipe: Recipe, cuts: Iterator[list[StoredChunk]]
 ) -> Iterator[tuple[list[Readable], Task[list[Extracted]]]]:
     for large, group in groupby(source, _is_large):
         run = list(group)
         if large:
             for file in run:
-                for chunk in chunks[file]:
-                    how = (file.format, file.format_code, fields, clean)
+                for chunk in next(cuts):
+                    how = (file.format, file.format_code, options, recipe)
                     yield [file], ReadChunk(chunk, *how, about=file.input.url)
             continue
         names, sizes = [f.input.path for f in run], [f.input.size + _COST_OF_A_FILE for f in run]
         for bundle in stable_bundles(run, names, sizes, _BUNDLE_BYTES):
-            yield bundle, ReadFiles(bundle, fields, clean, about=bundle[0].input.url)
+            yield bundle, ReadFiles(bundle, options, recipe, about=bundle[0].input.url)
 
 
 def _refuse_mostly_unreadable(source: Source, found: list[tuple[list[str], Extracted]]) -> None:
@@ -124,60 +140,70 @@ def _refuse_mostly_unreadable(source: Source, found: list[tuple[list[str], Extra
         unreadable = sum(trouble.unreadable for trouble in own)
         if unreadable > source.max_unreadable * records[path]:
             worst = max(own, key=lambda trouble: trouble.unreadable)
-            advice = _ADVICE.get(worst.cause, "Check that the file is in the format its name says.")
             raise UserError(
                 f"Source '{source.name}': {unreadable} of the {records[path]} records in {path} "
-                f"are unreadable, mostly {worst.cause} (line {worst.line}: {worst.detail}). "
-                f"{advice} To quarantine them and go on, raise the source's `max_unreadable`."
+                f"are unreadable, mostly {worst.cause} ({path}:{worst.line}: {worst.detail}). "
+                f"{_ADVICE.get(worst.cause, _OTHER_ADVICE)} "
+                "To quarantine them and go on, raise the source's `max_unreadable`."
             )
 
 
-def _chunks(file: Readable) -> Iterator[Chunk]:
-    url = file.input.url
+def _refuse_idle_limits(config: Config, source: Source, found: list[Extracted]) -> None:
+    """An unknown value passes a limit, so a mistyped field would let every record through."""
+    limited = config.filters.limits_for(source.limits)
+    for name, path in source.fields.carry.items():
+        kinds = {kind for one in found for kind in one.kinds[name]}
+        if found and name in limited and not kinds & NUMERIC_KINDS:
+            raise UserError(
+                f"Source '{source.name}': a limit names '{name}', but no record has a number in "
+                f"the field '{path}'. Correct `fields.carry`, or lift the limit with null."
+            )
+
+
+def _chunks(file: Readable, options: Options) -> Iterator[Chunk]:
+    url, stamp = file.input.url, file.input.stamp
     try:
-        with files.open_file(url) as stream:
-            yield from formats()[file.format].cut(decompressed(stream, file.compression))
-    except DAMAGE as error:
-        raise UserError(f"{url} is truncated or corrupt ({error}). Fetch it again.") from None
-    except UserError as error:
-        raise UserError(f"{url}: {error}.") from None
+        yield from chunks_of(url, file.format, options, file.max_expansion)
     finally:
-        if not files.exists(url) or stamp_of(files.filesystem(url).info(url)) != file.input.stamp:
+        if stamp and _stamp_now(url) != stamp:
             raise UserError(f"{url} changed during the build. Run `raycorpus pin`, then build.")
 
 
+def _stamp_now(url: str) -> str | None:
+    try:
+        return stamp_of(file_info(url))
+    except FileNotFoundError:
+        return None
+
+
 def _extract_all(
-    store: Store, chunks: Iterable[tuple[int, str, Chunk]], fields: Fields, clean: Clean
+    store: Store, chunks: Iterable[tuple[int, str, Chunk]], options: Options, recipe: Recipe
 ) -> list[Extracted]:
-    to_record = record_mapper(fields)
     blocks, batch, size = [], Batch(), 0
     for file, format, chunk in chunks:
-        if batch.records and (size >= CHUNK_BYTES or len(batch.records) >= CHUNK_RECORDS):
-            blocks.append(extract(store, batch, clean))
+        if size >= CHUNK_BYTES or len(batch.records) >= CHUNK_RECORDS:
+            blocks.append(extract(store, batch, recipe))
             batch, size = Batch(), 0
-        for line, parsed in formats()[format].parse(chunk):
+        for line, record in formats()[format].parse(chunk, options):
             batch.lines.append(line)
-            batch.records.append(
-                Record(parsed) if isinstance(parsed, Unreadable) else to_record(parsed)
-            )
+            batch.records.append(record)
         batch.files += [file] * (len(batch.lines) - len(batch.files))
         size += len(chunk.data)
-    return [*blocks, extract(store, batch, clean)] if batch.records else blocks
+    return list(filter(None, [*blocks, extract(store, batch, recipe)]))
 
 
 @dataclass(frozen=True)
 class Cut(Task[list[StoredChunk]]):
     file: Readable
+    options: Options
 
     def weight(self) -> int:
         return self.file.input.size
 
     def run(self, store: Store) -> list[StoredChunk]:
         return [
-            StoredChunk(
-                chunk.first, len(chunk.data), store.put(memoryview(pa.compress(chunk.data)))
-            )
-            for chunk in _chunks(self.file)
+            StoredChunk(c.first, c.count, len(c.data), store.put(memoryview(pa.compress(c.data))))
+            for c in _chunks(self.file, self.options)
         ]
 
 
@@ -186,26 +212,28 @@ class ReadChunk(Task[list[Extracted]]):
     chunk: StoredChunk
     format: str
     format_code: str
-    fields: Fields
-    clean: Clean
+    options: Options
+    recipe: Recipe
 
     def run(self, store: Store) -> list[Extracted]:
         data = pa.decompress(store.get(self.chunk.blob), self.chunk.size, asbytes=True)
-        chunks = [(0, self.format, Chunk(self.chunk.first, data))]
-        return _extract_all(store, chunks, self.fields, self.clean)
+        chunks = [(0, self.format, Chunk(self.chunk.first, self.chunk.count, data))]
+        return _extract_all(store, chunks, self.options, self.recipe)
 
 
 @dataclass(frozen=True)
 class ReadFiles(Task[list[Extracted]]):
     bundle: list[Readable]
-    fields: Fields
-    clean: Clean
+    options: Options
+    recipe: Recipe
 
     def weight(self) -> int:
-        return sum(
-            f.input.size * (3 if f.compression else 1) + _COST_OF_A_FILE for f in self.bundle
-        )
+        return sum(f.input.size * (3 if f.packed else 1) + _COST_OF_A_FILE for f in self.bundle)
 
     def run(self, store: Store) -> list[Extracted]:
-        chunks = ((i, f.format, chunk) for i, f in enumerate(self.bundle) for chunk in _chunks(f))
-        return _extract_all(store, chunks, self.fields, self.clean)
+        chunks = (
+            (index, file.format, chunk)
+            for index, file in enumerate(self.bundle)
+            for chunk in _chunks(file, self.options)
+        )
+        return _extract_all(store, chunks, self.options, self.recipe)

@@ -1,69 +1,93 @@
 """JSON lines. A bad line costs no other."""
 
+import codecs
 import json
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import orjson
 
-from raycorpus.errors import UserError
-from raycorpus.sources.reader import (
-    CHUNK_BYTES,
-    CHUNK_RECORDS,
-    MAX_RECORD_BYTES,
-    Chunk,
-    Parsed,
-    Unreadable,
-)
+from raycorpus.kernels import Array, kernel
+from raycorpus.sources.encodings import as_utf8, encoding_of
+from raycorpus.sources.lines import cut_lines
+from raycorpus.sources.reader import Chunk, OpenFile, Options, Parsed, Unreadable, start_of
 
-EXTENSIONS = (".jsonl", ".ndjson", ".json")
+EXTENSIONS = (".jsonl", ".ndjson", ".jsonlines")
 
 
-def cut(stream: IO[bytes]) -> Iterator[Chunk]:
-    line = 1
-    while data := stream.read(CHUNK_BYTES):
-        if not data.endswith(b"\n"):
-            data += stream.readline(MAX_RECORD_BYTES + 1)
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-        if not data.endswith(b"\n"):
-            ends = np.append(ends, len(data))
-        if ends[-1] - (ends[-2] if len(ends) > 1 else 0) > MAX_RECORD_BYTES:
-            raise UserError(
-                f"line {line + len(ends) - 1} is longer than the limit of "
-                f"{MAX_RECORD_BYTES >> 20} MiB for one record. Split it or remove it"
-            )
-        start = 0
-        for first in range(0, len(ends), CHUNK_RECORDS):
-            end = ends[first : first + CHUNK_RECORDS][-1]
-            yield Chunk(line + first, data[start:end])
-            start = end
-        line += len(ends)
+def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
+    return cut_lines(as_utf8(file.pieces(), lambda start: encoding_of_lines(start, options)))
 
 
-def parse(chunk: Chunk) -> Iterator[Parsed]:
-    for number, line in enumerate(chunk.data.split(b"\n"), chunk.first):
-        try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError:
-            record = None
+def encoding_of_lines(start: bytes, options: Options) -> str | None:
+    """JSON is meant to be UTF-8, so a minority of lines that are not is damage, not evidence."""
+    sample = start[: 1 << 18]
+    if not options.encoding and json.detect_encoding(sample) == "utf-8":
+        lines = [line for line in sample.splitlines() if line.strip()]
+        if 2 * sum(line.decode(errors="ignore").encode() != line for line in lines) <= len(lines):
+            return "utf-8"
+    return encoding_of(start, options.encoding)
+
+
+def parse(chunk: Chunk, options: Options) -> Iterable[Parsed]:
+    lines = chunk.data.split(b"\n")[: chunk.count]
+    try:
+        records = list(map(orjson.loads, lines))
+    except orjson.JSONDecodeError:
+        records = list(map(_parse_or_none, lines))
+    for row in _lines_with_long_integers(np.frombuffer(chunk.data, np.uint8)):
+        records[row] = None  # orjson would have rounded them
+    if set(map(type, records)) == {dict}:
+        return enumerate(records, chunk.first)
+    return _repaired(records, lines, chunk.first)
+
+
+def _parse_or_none(line: bytes) -> Any:
+    try:
+        return orjson.loads(line) if len(line) > 1 else None
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _repaired(records: list[Any], lines: list[bytes], first: int) -> Iterator[Parsed]:
+    for number, (record, line) in enumerate(zip(records, lines, strict=True), first):
         if type(record) is dict:
             yield number, record
-        elif line := line.removeprefix(b"\xef\xbb\xbf").strip():
+        elif line := line.removeprefix(codecs.BOM_UTF8).strip():
             yield number, _parse_leniently(line)
 
 
+@kernel
+def _lines_with_long_integers(data: Array) -> Array:
+    """Those with 20 digits in a row, a sign included. Only every 20th byte need be looked at."""
+    found = np.empty(len(data) // 20 + 1, np.int64)
+    count = line = counted = end = 0
+    for probe in range(19, len(data), 20):
+        if probe < end or not (0x30 <= data[probe] <= 0x39 or data[probe] == 0x2D):
+            continue
+        start, end = probe, probe + 1
+        while start and 0x30 <= data[start] <= 0x39:
+            start -= 1
+        while end < len(data) and 0x30 <= data[end] <= 0x39:
+            end += 1
+        if end - start + (data[start] == 0x2D) > 20 and data[start] != 0x22:
+            for byte in data[counted:start]:
+                line += byte == 0x0A
+            found[count], count, counted = line, count + 1, start
+    return found[:count]
+
+
 def _parse_leniently(line: bytes) -> dict[str, Any] | Unreadable:
-    """Takes what Python writes and orjson refuses, such as NaN, or says what is wrong."""
-    raw = line[:4096].decode("utf-8", "replace")
+    """Takes what Python writes and the standard forbids, such as NaN, or says what is wrong."""
     try:
         record = json.loads(line.decode("utf-8"))
     except UnicodeDecodeError as error:
-        return Unreadable("bad_utf8", f"byte {error.start + 1} is not UTF-8", raw)
+        return Unreadable("bad_utf8", f"byte {error.start + 1} is not UTF-8", start_of(line))
     except ValueError as error:
-        return Unreadable("bad_json", getattr(error, "msg", "a number is too long"), raw)
+        return Unreadable("bad_json", getattr(error, "msg", "a number is too long"), start_of(line))
     except RecursionError:
-        return Unreadable("bad_json", "nested too deeply", raw)
+        return Unreadable("bad_json", "nested too deeply", start_of(line))
     if not isinstance(record, dict):
-        return Unreadable("not_an_object", f"the line holds a {type(record).__name__}", raw)
+        return Unreadable("not_an_object", f"it is a {type(record).__name__}", start_of(line))
     return record

@@ -11,6 +11,7 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.release.layout import LEDGER, parquet_writer
 from raycorpus.stages.blocks import Block, measurements
+from raycorpus.stages.carry import for_ledger, ledger_type
 from raycorpus.stages.encode.shards import ReleaseFile, release_file
 from raycorpus.stages.measure.stage import measured_columns
 
@@ -37,20 +38,23 @@ class WriteLedger(Task[ReleaseFile]):
         sink = pa.BufferOutputStream()
         with parquet_writer(sink, schema) as writer:
             for block in self.blocks:
-                found = self._columns(store, block)
+                found = self._columns(store, block, schema)
                 size = len(found["id"])
                 # A measurement that only other sources have is unknown here.
                 columns = [found.get(name, pa.nulls(size)) for name in schema.names]
                 writer.write_table(pa.table(columns, names=schema.names).cast(schema))
         return release_file(store, memoryview(sink.getvalue()))
 
-    def _columns(self, store: Store, block: LedgerInput) -> dict[str, pa.ChunkedArray]:
+    def _columns(
+        self, store: Store, block: LedgerInput, schema: pa.Schema
+    ) -> dict[str, pa.ChunkedArray]:
         table, lengths = (
             measurements(store, [block.records, *block.columns]),
             store.table(block.lengths),
         )
         size, paths = len(table), pa.array(block.paths).take(table["file"])
         return dict(zip(table.column_names, table.columns, strict=True)) | {
+            **for_ledger(table, schema),
             "source": pa.repeat(self.source, size),
             "domain": pa.repeat(pa.scalar(self.domain, pa.string()), size),
             "license": pc.coalesce(table["license"], pa.scalar(self.license, pa.string())),
@@ -61,4 +65,7 @@ class WriteLedger(Task[ReleaseFile]):
 
 def ledger_columns(config: Config, blocks: list[Block]) -> list[tuple[str, str]]:
     """The name and type of each measured column. Every ledger file has them all."""
-    return [(name, str(column.type)) for name, column in measured_columns(config).items()]
+    types = {name: column.type for name, column in measured_columns(config).items()}
+    for name in {name for block in blocks for name in block.kinds}:
+        types[name] = ledger_type(kind for block in blocks for kind in block.kinds[name])
+    return [(name, str(kind)) for name, kind in types.items()]

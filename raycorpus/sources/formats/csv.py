@@ -1,0 +1,144 @@
+"""CSV and TSV, as spreadsheets and scripts write them. Record 1 is the row below the header.
+
+The header is the first row that names a wanted field, whichever separator makes it so. That passes
+over a title or Excel's `sep=` line.
+"""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
+
+import orjson
+
+from raycorpus.errors import UserError
+from raycorpus.sources.encodings import as_utf8, encoding_of
+from raycorpus.sources.lines import cut_lines
+from raycorpus.sources.reader import (
+    CHUNK_BYTES,
+    CHUNK_RECORDS,
+    MAX_RECORD_BYTES,
+    RAW_CHARS,
+    Cells,
+    Chunk,
+    OpenFile,
+    Options,
+    Parsed,
+    Unreadable,
+)
+
+EXTENSIONS = (".csv", ".tsv")
+
+_SEPARATORS = ",\t;|"
+_HEADER_WITHIN = 30  # lines
+_MOST_REREADS = 16  # of a file's lines, on average, while recovering from stray quotes
+
+
+def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
+    """A chunk is JSON lines: the header, then a list for each row or an object for a bad one."""
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    pieces = as_utf8(file.pieces(), lambda start: encoding_of(start, options.encoding))
+    texts = (chunk.data.decode(errors="surrogateescape") for chunk in cut_lines(pieces))
+    every_line = chain.from_iterable(io.StringIO(text, newline="") for text in texts)
+    lines = dropwhile(str.isspace, every_line)
+    if not (start := list(islice(lines, _HEADER_WITHIN))):
+        return
+    at, separator, header = _find_header(start, options)
+    names = orjson.dumps(_field_names(header, options))
+    first, held, size = 1, list[bytes](), 0
+    for row in _rows(chain(start[at + 1 :], lines), separator, len(header)):
+        if isinstance(row, list) and (row == header or not any(map(str.strip, row))):
+            continue
+        held.append(_serialize(row, separator, len(header)))
+        size += len(held[-1])
+        if size >= CHUNK_BYTES or len(held) == CHUNK_RECORDS:
+            yield Chunk(first, len(held), b"\n".join([names, *held]))
+            first, held, size = first + len(held), [], 0
+    if held:
+        yield Chunk(first, len(held), b"\n".join([names, *held]))
+
+
+def parse(chunk: Chunk, options: Options) -> Iterator[Parsed]:
+    names, *rows = map(orjson.loads, chunk.data.split(b"\n"))
+    for number, row in enumerate(rows, chunk.first):
+        is_row = isinstance(row, list)
+        yield number, Cells(zip(names, row, strict=False)) if is_row else Unreadable(**row)
+
+
+def _plain(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _find_header(lines: list[str], options: Options) -> tuple[int, str, list[str]]:
+    wanted = set(map(_plain, options.text_fields))
+    candidates = [
+        (at, separator, next(csv.reader([line], delimiter=separator), []))
+        for at, line in enumerate(lines)
+        for separator in _SEPARATORS
+    ]
+    named = [c for c in candidates if wanted & set(map(_plain, c[2]))]
+    if named:
+        at = named[0][0]
+        best = max((c for c in named if c[0] == at), key=lambda c: len(c[2]))
+        # A lone word may be a title, if a fuller header follows.
+        return best if len(best[2]) > 1 else next((c for c in named if len(c[2]) > 1), best)
+    filled = (c for c in candidates if sum(map(bool, c[2])) > 1)
+    at = next(filled, candidates[0])[0]
+    return max((c for c in candidates if c[0] == at), key=lambda c: len(c[2]))
+
+
+def _field_names(header: list[str], options: Options) -> list[str]:
+    """The header's names, spelled as the config spells them."""
+    wanted = {_plain(name): name for name in (*(options.fields or ()), *options.text_fields)}
+    exact = [name.strip().encode(errors="replace").decode() for name in header]
+    spelled = [wanted.get(_plain(name), name) for name in exact]
+    names = [own if other in exact else other for own, other in zip(exact, spelled, strict=True)]
+    for name in wanted.values():
+        if names.count(name) > 1:
+            raise UserError(f"two columns are named '{name}'. Rename one of them")
+    return names
+
+
+def _rows(lines: Iterator[str], separator: str, width: int) -> Iterator[list[str] | Unreadable]:
+    """A quote that is not closed as it should be costs its own line, not those it ran over."""
+    again: deque[str] = deque()
+    used: list[str] = []
+    read = reread = 0
+
+    def feed() -> Iterator[str]:
+        nonlocal read
+        while line := again.popleft() if again else next(lines, ""):
+            used.append(line)
+            read += 1
+            yield line
+
+    while True:
+        try:
+            for row in csv.reader(feed(), delimiter=separator, strict=True):
+                used.clear()
+                yield row
+            return
+        except csv.Error as error:
+            if (reread := reread + len(used) - 1) > _MOST_REREADS * (read - reread) + 10_000:
+                raise UserError("its quotes do not pair up. Write it again as CSV") from None
+            line = used[0].rstrip("\r\n")
+            again.extendleft(reversed(used[1:]))
+            used.clear()
+            if separator == "\t" and line.count("\t") == width - 1:  # TSV often has no quoting
+                yield line.split("\t")
+            else:
+                yield Unreadable("bad_csv", f"a stray quote: {error}", line[:RAW_CHARS])
+
+
+def _serialize(row: list[str] | Unreadable, separator: str, width: int) -> bytes:
+    if isinstance(row, list):
+        cause, detail = "bad_csv", f"{len(row)} cells under a header of {width}"
+        try:
+            if len(row) <= width or not any(map(str.strip, row[width:])):
+                return orjson.dumps(row)
+        except TypeError:
+            cause, detail = "bad_encoding", "it is not in the encoding that the file was read in"
+        row = Unreadable(cause, detail, separator.join(row)[:RAW_CHARS])
+    raw = row.raw.encode(errors="replace").decode()
+    return orjson.dumps({"cause": row.cause, "detail": row.detail, "raw": raw})

@@ -1,0 +1,84 @@
+"""Upstream fields that travel with a record into the ledger. Their types may drift.
+
+A block holds each one twice: as a number, null where it is none, for limits, and as text. The
+kinds of value seen over the whole build then decide the ledger's type.
+"""
+
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raycorpus.config.privacy import Clean
+from raycorpus.sources.reader import Cells
+from raycorpus.sources.records import Upstream, as_label
+from raycorpus.stages.cleaning import clean_texts
+
+_NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d*", re.ASCII)
+_PADDED = re.compile(r"[+0]\d", re.ASCII)  # a code or a telephone number, not a quantity
+NUMERIC_KINDS = frozenset({"int", "float", "bool", "numeral"})
+
+
+def as_text(name: str) -> str:
+    """The block's column for a carried field's text."""
+    return f"{name} as text"
+
+
+def carried(
+    upstream: Upstream, paths: dict[str, str | None], settings: Clean
+) -> tuple[dict[str, pa.Array], dict[str, list[str]]]:
+    """The columns for a block, and the kinds of value that each carried field holds."""
+    columns, kinds = dict[str, pa.Array](), {}
+    for name, path in paths.items():
+        found = upstream.values(path) or [None] * len(upstream.records)
+        untyped = (isinstance(record, Cells) for record in upstream.records)
+        own, numbers = zip(*map(_classify, found, untyped), strict=True)
+        kinds[name] = sorted(set(filter(None, own)))
+        texts = upstream.labels(found)
+        if {"text", "numeral"} & set(own):
+            cleaned = clean_texts(texts.fill_null("").cast(pa.large_string()), settings)[0]
+            free = pa.array([kind in ("text", "numeral") for kind in own])
+            texts = pc.if_else(free, cleaned.cast(pa.string()), texts)
+        columns |= {name: pa.array(numbers, pa.float64()), as_text(name): texts}
+    return columns, kinds
+
+
+def _classify(value: Any, untyped: bool) -> tuple[str | None, float | None]:
+    if value is None or value == "" or value != value:
+        return None, None
+    if isinstance(value, bool):
+        return "bool", float(value)
+    if isinstance(value, int) and -(1 << 63) <= value < 1 << 63:
+        return "int", float(value)
+    if isinstance(value, float | Decimal):
+        return "float", float(value)
+    written = (as_label(value) or "").strip() if isinstance(value, int | str) else ""
+    if not _NUMERAL.fullmatch(written) or not math.isfinite(number := float(written)):
+        return "text", None
+    whole = _PLAIN_INTEGER.fullmatch(written)
+    if not untyped or _PADDED.match(written) or written != value or (whole and len(written) > 10):
+        return "numeral", number
+    return "int" if whole else "float", number
+
+
+def ledger_type(kinds: Iterable[str]) -> pa.DataType:
+    """The narrowest type that holds every value. Numerals in quotes join only true numbers."""
+    seen = set(kinds)
+    if seen == {"bool"}:
+        return pa.bool_()
+    if seen == {"int"}:
+        return pa.int64()
+    if seen == {"numeral"} or "text" in seen:
+        return pa.string()
+    return pa.float64()
+
+
+def for_ledger(table: pa.Table, schema: pa.Schema) -> dict[str, pa.ChunkedArray]:
+    """The carried columns whose ledger type is not that of their numbers."""
+    fields = [f for f in schema if as_text(f.name) in table.column_names]
+    return {f.name: table[as_text(f.name)].cast(f.type) for f in fields if f.type != pa.float64()}
