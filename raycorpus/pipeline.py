@@ -3,30 +3,50 @@
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict
-from datetime import UTC, datetime
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from raycorpus.config.corpus import Config
 from raycorpus.config.load import ConfigLike, load_config
 from raycorpus.config.section import check_name
+from raycorpus.engine.lease import lease
 from raycorpus.engine.runner import Progress, Runner, StageCost
 from raycorpus.engine.store import DamagedBlobError, Store
+from raycorpus.errors import UserError
+from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.release import Release
 from raycorpus.stages.decide.limits import check_rules
 from raycorpus.stages.decide.stage import decide
+from raycorpus.stages.deny.denylist import Entry, read_deny_list
+from raycorpus.stages.deny.stage import deny
 from raycorpus.stages.encode.stage import encode
-from raycorpus.stages.encode.tokenizer import given_tokenizer
+from raycorpus.stages.encode.tokenizer import Vocabulary, given_tokenizer
 from raycorpus.stages.measure.stage import measure, measured_columns
 from raycorpus.stages.passages.stage import remove_passages
-from raycorpus.stages.pin import pin
+from raycorpus.stages.pin import Pinned, pin
+from raycorpus.stages.publish.draft import draft_info
+from raycorpus.stages.publish.run_record import locate_blocks, run_record
 from raycorpus.stages.publish.stage import publish
-from raycorpus.stages.publish.training import check_training
+from raycorpus.stages.publish.training import check_training, plan_training
 from raycorpus.stages.read import read
 from raycorpus.stages.relate.stage import relate
 
 STAGES = ("read", "measure", "relate", "decide", "encode", "publish")
 _REPAIRS = 10
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that is read and checked before any work starts."""
+
+    config: Config
+    name: str | None
+    pinned: Pinned
+    vocabulary: Vocabulary | None
+    denied: list[Entry]
+    earlier: ReleaseFolder | None
+    started: float
 
 
 class Built(Release):
@@ -50,45 +70,59 @@ def build(
     `config` is a YAML file or a mapping, and each override is `a.b=VALUE`.
     """
     settings = load_config(config, overrides)
-    if release is not None:
-        check_name("--release", release)
-    costs = {stage: StageCost() for stage in STAGES}
-    runner = Runner(
-        Store(settings.cache_url), workers, progress, costs=costs, resources=settings.resources
-    )
-    with closing(runner):
+    with lease(settings.cache_url), closing(new_runner(settings, workers, progress)) as runner:
         for _ in range(_REPAIRS):
             try:
-                return _run(runner, settings, release)
+                return run_stages(runner, prepare(settings, release))
             except DamagedBlobError:
                 runner.discard_damaged()
-        return _run(runner, settings, release)
+    raise UserError(
+        f"Files in {settings.cache_url} keep vanishing or changing. Check that storage."
+    )
 
 
-def _run(runner: Runner, config: Config, name: str | None) -> Built:
+def new_runner(
+    config: Config,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    dry_run: bool = False,
+) -> Runner:
+    costs = {stage: StageCost() for stage in STAGES}
+    return Runner(
+        Store(config.cache_url), workers, progress, dry_run, config.resources, costs=costs
+    )
+
+
+def prepare(config: Config, name: str | None, write: bool = True) -> Prepared:
     started = time.time()
+    if name is not None:
+        check_name("--release", name)
     check_rules(config, measured_columns(config))
     check_training(config)
-    pinned = pin(config)
+    denied, inherit = read_deny_list(config.deny_url), config.split.inherit
+    earlier = ReleaseFolder(config.locate_release(inherit)) if inherit else None
+    pinned = pin(config, write=write)
     vocabulary = given_tokenizer(config, pinned.manifest.tokenizer)
+    return Prepared(config, name, pinned, vocabulary, denied, earlier, started)
 
-    blocks = read(runner, config, pinned.inputs)
-    blocks = remove_passages(runner, config, blocks)
-    measured = measure(runner, config, pinned, blocks)
-    related = relate(runner, config, measured)
-    decided = decide(runner, config, measured, related)
-    encoded = encode(runner, config, measured, decided, vocabulary)
 
-    def describe_run() -> dict[str, Any]:
-        return {
-            "started": datetime.fromtimestamp(started, UTC).isoformat(timespec="seconds"),
-            "seconds": time.time() - started,
-            "workers": runner.workers or runner.cpus,
-            "stages": {stage: asdict(cost) for stage, cost in runner.costs.items()},
-            "workspace": config.locate(config.workspace),
-            "roots": {n: config.locate(s.root) for n, s in pinned.manifest.sources.items()},
-            "tasks": sorted(runner.keys),
-        }
+def run_stages(runner: Runner, given: Prepared) -> Built:
+    config, manifest = given.config, given.pinned.manifest
 
-    url, is_new = publish(runner, config, pinned.manifest, blocks, encoded, name, describe_run)
-    return Built(url, is_new, describe_run()["stages"])
+    as_read = read(runner, config, given.pinned.inputs)
+    blocks = remove_passages(runner, config, as_read)
+    measured = measure(runner, config, given.pinned, blocks)
+    related = relate(runner, config, measured, given.earlier)
+    denials = deny(runner, config, given.denied, as_read, related.relations)
+    decided = decide(runner, config, measured, related, denials)
+    encoded = encode(runner, config, measured, decided, given.vocabulary)
+
+    indexes, training = plan_training(runner, config, encoded)
+    encoded = replace(encoded, files=encoded.files | indexes)
+    draft = draft_info(runner, config, manifest, given.denied, blocks, encoded) | training
+    located = locate_blocks(config, as_read, measured, denials, encoded)
+    describe_run = partial(run_record, runner, config, manifest, located, given.started)
+    url, is_new = publish(
+        runner, config.releases_url, given.name, encoded.files, draft, manifest, describe_run
+    )
+    return Built(url, is_new, {stage: asdict(cost) for stage, cost in runner.costs.items()})

@@ -6,8 +6,11 @@ from importlib import import_module
 from types import ModuleType
 
 
+def names_in(package: str) -> list[str]:
+    return sorted(found.name for found in pkgutil.iter_modules(import_module(package).__path__))
+
+
 @cache
 def modules_in(package: str) -> dict[str, ModuleType]:
     """Each module of `package`, by its short name, in alphabetical order."""
-    names = sorted(found.name for found in pkgutil.iter_modules(import_module(package).__path__))
-    return {name: import_module(f"{package}.{name}") for name in names}
+    return {name: import_module(f"{package}.{name}") for name in names_in(package)}

@@ -4,6 +4,8 @@ from hypothesis import HealthCheck, settings
 from raycorpus.engine.session import ray_session
 from tests.support import Corpus
 
+pytest_plugins = ["tests.s3"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

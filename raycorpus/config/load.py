@@ -36,6 +36,8 @@ class _Loader(yaml.SafeLoader):
 def load_config(config: ConfigLike, overrides: Sequence[str] = ()) -> Config:
     """`config` is a YAML file or a mapping. Each override is `a.b=VALUE`, with VALUE in YAML."""
     if isinstance(config, Config):
+        if not overrides:
+            return config
         origin, folder, settings = "config", config.locate("."), config.model_dump()
     elif isinstance(config, Mapping):
         origin, folder, settings = "config", files.absolute("."), dict(config)
@@ -49,17 +51,22 @@ def load_config(config: ConfigLike, overrides: Sequence[str] = ()) -> Config:
             ) from None
     if not isinstance(settings, dict):
         raise UserError(f"{origin} must be a YAML mapping with at least `name` and `sources`.")
-    for override in overrides:
-        key, equals, value = override.partition("=")
-        if not equals:
-            raise UserError(f"--set {override}: write it as KEY=VALUE, as in dedup.threshold=0.9.")
-        settings = _with(settings, key.strip().split("."), _parse(value, f"--set {key}"), key)
+    settings = with_overrides(settings, overrides)
     try:
         loaded = Config.model_validate(settings)
     except ValidationError as error:
         raise UserError(f"{origin}: {describe(error)}") from None
     loaded._folder = folder
     return loaded
+
+
+def with_overrides(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not equals:
+            raise UserError(f"--set {override}: write it as KEY=VALUE, as in dedup.threshold=0.9.")
+        settings = _with(settings, key.strip().split("."), _parse(value, f"--set {key}"), key)
+    return settings
 
 
 def describe(error: ValidationError) -> str:

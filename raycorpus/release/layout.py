@@ -46,6 +46,7 @@ LEDGER = pa.schema(
         "declared_group": pa.string(),
         "group_id": pa.string(),
         "split": pa.string(),
+        "split_basis": pa.string(),
         "language": pa.string(),
         "fingerprint": pa.string(),
         "tokens": pa.int64(),

@@ -49,19 +49,23 @@ def _pieces(tokenizer: tokenizers.CompiledTokenizer, ids: list[int]) -> list[byt
     return pieces
 
 
-def _skeleton(text: str) -> tuple[str, NDArray[Any]]:
-    """What every usual normaliser leaves of a text, and where each character's share starts."""
+def _skeleton(text: str, kinds: str) -> tuple[str, NDArray[Any]]:
+    """What usual normalisers leave of a text, and where each character's share starts."""
     plain = {}
     for character in set(text):
         parts = unicodedata.normalize("NFKD", character).casefold()
-        plain[character] = "".join(p for p in parts if unicodedata.category(p)[0] in "LNPS")
+        plain[character] = "".join(p for p in parts if unicodedata.category(p)[0] in kinds)
     shares = [plain[character] for character in text]
     return "".join(shares), offsets_of(np.array([len(share) for share in shares], np.int64))
 
 
 def _align(seen: str, text: str, start: int, end: int) -> tuple[int, int]:
     """Carries a range of the normalised text `seen` back to the original."""
-    (ours, our_offsets), (theirs, their_offsets) = _skeleton(seen), _skeleton(text)
+    keeps_accents = any(
+        map(unicodedata.combining, unicodedata.normalize("NFD", "".join(set(seen))))
+    )
+    kinds = "LNPSM" if keeps_accents else "LNPS"
+    (ours, our_offsets), (theirs, their_offsets) = _skeleton(seen, kinds), _skeleton(text, kinds)
     first, last = (_carry(ours, theirs, int(our_offsets[i])) for i in (start, end))
     if first == last:  # only spaces or marks: count on from the last character that both have
         before = start - int(np.searchsorted(our_offsets, our_offsets[start]))

@@ -49,11 +49,19 @@ def build(
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: one for each core.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be built, and why.")
+    ] = False,
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Build a release, reusing whatever has not changed."""
-    from raycorpus import pipeline
+    from raycorpus import forecast, pipeline
+
+    if dry_run:
+        found = forecast.forecast(config, release=release, overrides=overrides or ())
+        (say_json if as_json else _say_forecast)(found)
+        return
 
     with show_progress() as progress:
         built = pipeline.build(
@@ -67,6 +75,25 @@ def build(
         say(f"\n{'Built' if built.is_new else 'Nothing changed since'} {built.path}")
     for warning in built.info["warnings"]:
         complain(f"Warning: {warning}")
+
+
+def _say_forecast(found: dict[str, Any]) -> None:
+    if found["release"]:
+        say(f"Nothing changed since {found['release']}")
+        return
+
+    def verdict(computed: int | None) -> str:
+        if computed is None:
+            return "only where earlier results change"
+        return f"at least {computed:,} tasks" if computed else "nothing"
+
+    rows = [
+        (name, tasks["reused"], verdict(tasks["computed"]))
+        for name, tasks in found["stages"].items()
+    ]
+    say_table(["stage", "cached", "to compute"], rows)
+    say(f"\nWhy, against {found['compared_with']}:" if found["compared_with"] else "\nWhy:")
+    say("\n".join(f"  {reason}" for reason in found["why"]))
 
 
 def _say_counts(info: dict[str, Any]) -> None:

@@ -13,7 +13,7 @@ from raycorpus.engine.task import Task
 from raycorpus.kernels import Array
 from raycorpus.stages.blocks import row_of
 from raycorpus.stages.decide.families import DUPLICATES, LINKS
-from raycorpus.stages.decide.reasons import REASONS, reasons
+from raycorpus.stages.decide.reasons import DENIED, REASONS, reasons
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,17 @@ class Conclude(Task[Decided]):
     def run(self, store: Store) -> Decided:
         relations, splits = store.table(self.relations), store.table(self.splits)
         size = len(relations)
-        faults = store.table(self.records, ["unreadable", "unreadable_detail", "segments"])
-        was_cut = values(faults["segments"].is_valid())
-        unreadable = values(faults["unreadable"].is_valid())
-        faults = faults.filter(unreadable)
+        records = store.table(
+            self.records, ["unreadable", "unreadable_detail", "excerpt", "segments"]
+        )
+        was_cut = values(records["segments"].is_valid())
+        unreadable = values(records["unreadable"].is_valid())
+        faults = records.filter(unreadable)
         failed = [store.table(self.own_reasons), gather(store, self.spread_reasons, REASONS)]
         rejections = pa.concat_tables(failed)
-        rejections = rejections.filter(~unreadable[row_of(values(rejections["at"]))])
+        at, denies = row_of(values(rejections["at"])), values(pc.equal(rejections["rule"], DENIED))
+        denied = np.isin(np.arange(size), at[denies])
+        rejections = rejections.filter(denies | ~unreadable[at])
         duplicates = gather(store, self.duplicates, DUPLICATES)
         copies = row_of(values(duplicates["node"]))
 
@@ -56,7 +60,9 @@ class Conclude(Task[Decided]):
         status[unreadable] = "quarantined"
         copy_rule = pc.if_else(duplicates["exact"], "exact_duplicate", "near_duplicate")
         every_reason = [
-            reasons(np.flatnonzero(unreadable), faults[0], detail=faults[1]),
+            reasons(
+                np.flatnonzero(unreadable), faults["unreadable"], detail=faults["unreadable_detail"]
+            ),
             rejections,
             reasons(copies, copy_rule, duplicates["similarity"], self.threshold),
         ]
@@ -73,9 +79,16 @@ class Conclude(Task[Decided]):
             "links": _per_row(links, size),
             "group_id": splits["group_id"],
             "split": splits["split"],
+            "split_basis": splits["split_basis"],
+            "excerpt": pc.if_else(denied, None, records["excerpt"]),
         }
         rows = np.flatnonzero(status == "kept")
-        kept = splits.append_column("id", relations["id"]).take(rows).append_column("row", [rows])
+        kept = (
+            splits.drop_columns("split_basis")
+            .append_column("id", relations["id"])
+            .take(rows)
+            .append_column("row", [rows])
+        )
         training = rows[values(pc.equal(kept["split"], "train"))]
         return Decided(
             store.put_table(pa.table(decisions)),

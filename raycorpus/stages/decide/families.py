@@ -18,7 +18,7 @@ from raycorpus.engine.task import Task
 from raycorpus.kernels import Array, frozen
 from raycorpus.release.layout import LINK
 from raycorpus.stages.blocks import block_of
-from raycorpus.stages.decide.reasons import REASONS, SPREADING, reasons
+from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF, REASONS, SPREADING, reasons
 from raycorpus.stages.relate.edges import Kind
 from raycorpus.text.fingerprint import BLANK
 from raycorpus.text.similarity import find_originals
@@ -108,7 +108,7 @@ class DecideFamilies(Task[Verdicts]):
         outcomes = outcomes.take(np.argsort(members.positions(outcomes["node"])))
         edges = gather(store, self.edges)
         lineage = edges.filter(values(edges["kind"]) == Kind.PARENT)
-        reached = [_reach(members, lineage, rule, values(outcomes[rule])) for rule in SPREADING]
+        reached = [_reach(members, lineage, rule, outcomes) for rule in SPREADING]
         spread = pa.concat_tables(
             [REASONS.empty_table(), *(t for tables in reached for t in tables)]
         )
@@ -125,9 +125,10 @@ class DecideFamilies(Task[Verdicts]):
         return Verdicts(*(scatter(store, t, block_of(values(t[0])), self.blocks) for t in tables))
 
 
-def _reach(members: Members, lineage: pa.Table, rule: str, struck: Array) -> list[pa.Table]:
+def _reach(members: Members, lineage: pa.Table, rule: str, outcomes: pa.Table) -> list[pa.Table]:
     """Reasons for the copies and descendants of struck records. A copy's own copies are spared."""
-    if not struck.any():
+    struck, known_copies = values(outcomes[rule]), values(outcomes[f"{rule} copy"])
+    if not (struck | known_copies).any():
         return []
     children = defaultdict(list)
     pairs = zip(
@@ -136,18 +137,18 @@ def _reach(members: Members, lineage: pa.Table, rule: str, struck: Array) -> lis
     for parent, child in pairs:
         children[parent].append(child)
     family, found = values(members.table["family"]), []
-    reached, carriers = struck.copy(), struck.copy()
-    fresh = np.flatnonzero(struck)
+    reached, carriers = struck | known_copies, struck.copy()
+    fresh = np.flatnonzero(reached)
 
     def record(rows: Array, relation: str, relatives: Array) -> None:
-        detail = pc.binary_join_element_wise(relation, members.ids.take(relatives), " ")
+        detail = pc.binary_join_element_wise(relation, members.ids.take(relatives), "")
         found.append(reasons(members.nodes[rows], rule, detail=detail))
         reached[rows] = True
 
     while len(fresh):
         original, _ = members.originals(np.flatnonzero(np.isin(family, family[fresh])), carriers)
         copies = np.flatnonzero((original >= 0) & ~reached)
-        record(copies, "copy of", original[copies])
+        record(copies, COPY_OF, original[copies])
         pending, parent_of = [*fresh, *copies], {}
         for parent in pending:
             for child in children[parent]:
@@ -155,5 +156,5 @@ def _reach(members: Members, lineage: pa.Table, rule: str, struck: Array) -> lis
                     carriers[child], parent_of[child] = True, parent
                     pending.append(child)
         fresh, parents = (np.array(list(c), np.int64) for c in (parent_of, parent_of.values()))
-        record(fresh[~reached[fresh]], "descendant of", parents[~reached[fresh]])
+        record(fresh[~reached[fresh]], DESCENDANT_OF, parents[~reached[fresh]])
     return found

@@ -13,6 +13,7 @@ REASONS = pa.schema([("at", pa.int64()), *REASON])
 # Rules that also reach a record's direct copies and its descendants.
 CONTAMINATED, DENIED = "contaminated", "denied"
 SPREADING = (CONTAMINATED, DENIED)
+COPY_OF, DESCENDANT_OF = "copy of ", "descendant of "  # how the details of those begin
 
 
 def reasons(

@@ -14,7 +14,7 @@ from raycorpus.engine.task import Task
 from raycorpus.release.layout import REASON
 from raycorpus.stages.blocks import measurements, nodes_of
 from raycorpus.stages.decide.limits import Rules, failures
-from raycorpus.stages.decide.reasons import SPREADING, reasons
+from raycorpus.stages.decide.reasons import COPY_OF, SPREADING, reasons
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,11 @@ class Screen(Task[Screened]):
             "node": nodes_of(self.block, rows),
             "passed": ~np.isin(rows, at) & ~was_cut[rows],
         }
+        as_copy = values(pc.starts_with(failed["detail"], COPY_OF).fill_null(False))
         for rule in SPREADING:
-            outcomes[rule] = np.isin(rows, at[values(pc.equal(failed["rule"], rule))])
+            own = values(pc.equal(failed["rule"], rule))
+            outcomes[rule] = np.isin(rows, at[own & ~as_copy])
+            outcomes[f"{rule} copy"] = np.isin(rows, at[own & as_copy])
         to = spread(values(family.drop_null()), self.partitions)
         return Screened(
             store.put_table(failed), scatter(store, pa.table(outcomes), to, self.partitions)

@@ -7,6 +7,7 @@ from raycorpus.stages.decide.conclude import Conclude, Decided
 from raycorpus.stages.decide.families import DecideFamilies
 from raycorpus.stages.decide.limits import rules_for
 from raycorpus.stages.decide.screen import Screen
+from raycorpus.stages.deny.stage import Denials
 from raycorpus.stages.measure.stage import Measured
 from raycorpus.stages.relate.stage import Related
 
@@ -14,16 +15,24 @@ STAGE = "decide"
 
 
 def decide(
-    runner: Runner, config: Config, measured: list[Measured], related: Related
+    runner: Runner,
+    config: Config,
+    measured: list[Measured],
+    related: Related,
+    denials: list[Denials],
 ) -> list[Decided]:
     blocks = [one.block for one in measured]
     partitions, threshold = len(related.families), config.dedup.threshold
     rules = [rules_for(config, source) for source in config.sources]
+    columns = [
+        [*b.columns.values(), *(d.reasons for d in denials[i : i + 1])]
+        for i, b in enumerate(blocks)
+    ]
     screens = [
         Screen(
             i,
             b.records,
-            list(b.columns.values()),
+            columns[i],
             related.relations[i],
             rules[b.source],
             partitions,

@@ -1,19 +1,23 @@
 """Tokenizes the kept records of one block."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from raycorpus.arrays import offsets_of
-from raycorpus.engine.store import Blob, Store, table_bytes
-from raycorpus.engine.task import Task
+from raycorpus.arrays import offsets_of, values
+from raycorpus.engine.store import Blob, DamagedBlobError, Store, table_bytes
+from raycorpus.engine.task import Task, content_key, result_codec
 from raycorpus.stages.encode.tokenizer import Vocabulary
 from raycorpus.text.tokens import encode, load_tokenizer
+from raycorpus.versions import code_version
 
 
 @dataclass(frozen=True)
 class Tokenized:
-    tokens: Blob  # one list of ids for each kept record
+    tokens: Blob  # the row and the ids of each kept record
     lengths: Blob  # its row and its count of ids
 
 
@@ -23,11 +27,35 @@ class Tokenize(Task[Tokenized]):
     kept_rows: Blob
     vocabulary: Vocabulary
 
+    def latest_key(self) -> str:
+        """Names this block's newest tokens, whichever records were kept then."""
+        return content_key(["latest tokens", code_version(__name__), self.texts, self.vocabulary])
+
     def run(self, store: Store) -> Tokenized:
         rows = store.table(self.kept_rows)["row"]
+        # A moved limit changes a few records in most blocks, so only those few are encoded.
+        parts = self._earlier_tokens(store)
+        missing = np.setdiff1d(values(rows), values(parts[0]["row"]) if parts else [])
+        if len(missing) or not parts:
+            parts.append(self._encode(store, missing))
+        tokens = pa.concat_tables(parts)
+        if not tokens["row"].equals(rows):
+            tokens = tokens.take(pc.index_in(rows, tokens["row"]))
+        lengths = pa.table({"row": rows, "length": pc.list_value_length(tokens["tokens"])})
+        result = Tokenized(store.put(table_bytes(tokens, None)), store.put_table(lengths))
+        store.commit(self.latest_key(), result_codec(Tokenize).dump_json(result))
+        return result
+
+    def _earlier_tokens(self, store: Store) -> list[pa.Table]:
+        if latest := store.committed(self.latest_key()):
+            with suppress(DamagedBlobError):
+                return [store.table(result_codec(Tokenize).validate_json(latest).tokens)]
+        return []
+
+    def _encode(self, store: Store, rows: np.ndarray) -> pa.Table:
         texts = store.table(self.texts)["text"].take(rows).to_pylist()
         tokenizer = load_tokenizer(store.get(self.vocabulary.file))
         ids, lengths = encode(tokenizer, texts, self.vocabulary.eos_id, self.vocabulary.dtype)
-        tokens = pa.table({"tokens": pa.LargeListArray.from_arrays(offsets_of(lengths), ids)})
-        counts = pa.table({"row": rows, "length": lengths})
-        return Tokenized(store.put(table_bytes(tokens, None)), store.put_table(counts))
+        return pa.table(
+            {"row": rows, "tokens": pa.LargeListArray.from_arrays(offsets_of(lengths), ids)}
+        )

@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.config.corpus import Split
 from raycorpus.engine.shuffle import Inbox, gather
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.kernels import Array
 from raycorpus.release.layout import SPLITS
 from raycorpus.stages.relate.groups import GROUP_NAMES
+
+GROUP_SPLITS = pa.schema(dict.fromkeys(("group_id", "split", "split_basis"), pa.string()))
 
 
 def group_hashes(group_ids: pa.ChunkedArray, salt: str) -> Array:
@@ -29,7 +30,8 @@ class AssignSplits(Task[Blob]):
     fingerprints: Blob
     relations: Blob
     group_names: Inbox
-    settings: Split
+    salt: str
+    buckets: tuple[int, int]  # of 1000, for train and validation
 
     def run(self, store: Store) -> Blob:
         fingerprints = store.table(self.fingerprints)["fingerprint"]
@@ -38,7 +40,22 @@ class AssignSplits(Task[Blob]):
         declared = store.table(self.records, ["declared_group"])["declared_group"]
         group_ids = pc.coalesce(names["group_id"].take(named), declared, fingerprints)
         group_ids = pc.if_else(fingerprints.is_valid(), group_ids, None)
-        bounds = np.cumsum([self.settings.train, self.settings.validation]).astype(np.uint64)
-        rank = np.searchsorted(bounds, group_hashes(group_ids, self.settings.salt) % 1000, "right")
+        bounds = np.cumsum(self.buckets).astype(np.uint64)
+        rank = np.searchsorted(bounds, group_hashes(group_ids, self.salt) % 1000, "right")
         splits = pc.if_else(group_ids.is_valid(), pa.array(SPLITS).take(rank), None)
-        return store.put_table(pa.table({"group_id": group_ids, "split": splits}))
+        basis = pc.if_else(group_ids.is_valid(), "hash", None)
+        return store.put_table(pa.table([group_ids, splits, basis], schema=GROUP_SPLITS))
+
+
+@dataclass(frozen=True)
+class Move(Task[Blob]):
+    """Puts some groups in other splits than their hash gave them."""
+
+    splits: Blob
+    moves: Inbox
+
+    def run(self, store: Store) -> Blob:
+        splits, moves = store.table(self.splits), gather(store, self.moves, GROUP_SPLITS)
+        moved = moves.take(pc.index_in(splits["group_id"], moves["group_id"]))
+        columns = [pc.coalesce(moved[name], splits[name]) for name in GROUP_SPLITS.names]
+        return store.put_table(pa.table(columns, schema=GROUP_SPLITS))

@@ -7,8 +7,11 @@ from raycorpus.config.corpus import Config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.shuffle import Inbox, Scattered, deliver, partitions_for
 from raycorpus.engine.store import Blob
+from raycorpus.release.folder import ReleaseFolder
 from raycorpus.stages.measure.stage import Measured
 from raycorpus.stages.relate.groups import Identify, NameGroups, Unite
+from raycorpus.stages.relate.inherit import inherit
+from raycorpus.stages.relate.minimum import ensure_minimum
 from raycorpus.stages.relate.names import MatchNames, SendNames
 from raycorpus.stages.relate.near import (
     BAND_ROW_BYTES,
@@ -42,7 +45,9 @@ class Related:
     families: list[Family]
 
 
-def relate(runner: Runner, config: Config, measured: list[Measured]) -> Related:
+def relate(
+    runner: Runner, config: Config, measured: list[Measured], earlier: ReleaseFolder | None
+) -> Related:
     count = len(measured)
     source_names = [source.name for source in config.sources]
 
@@ -82,8 +87,9 @@ def relate(runner: Runner, config: Config, measured: list[Measured]) -> Related:
 
     proposals = send([one.proposals for one in identified], partitions)
     group_names = send(runner.run(STAGE, [NameGroups(box, count) for box in proposals if box]))
+    salt, shares = config.split.salt, (config.split.train, config.split.validation)
     assigners = [
-        AssignSplits(m.block.records, m.fingerprints, relations[i], group_names[i], config.split)
+        AssignSplits(m.block.records, m.fingerprints, relations[i], group_names[i], salt, shares)
         for i, m in enumerate(measured)
     ]
     families = map(
@@ -92,7 +98,12 @@ def relate(runner: Runner, config: Config, measured: list[Measured]) -> Related:
         send([one.sketches for one in identified], partitions),
         send([united.family_edges], partitions),
     )
-    return Related(relations, runner.run(STAGE, assigners), list(families))
+    splits = runner.run(STAGE, assigners)
+    if earlier:
+        splits = inherit(runner, earlier, measured, relations, splits)
+    if config.split.min_groups:
+        splits = ensure_minimum(runner, config.split, [m.block.source for m in measured], splits)
+    return Related(relations, splits, list(families))
 
 
 def _near_edges(runner: Runner, measured: list[Measured], threshold: float) -> list[Blob]:

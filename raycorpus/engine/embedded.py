@@ -1,0 +1,88 @@
+"""Ray for one machine: on loopback, behind a token, and reaching nothing outside.
+
+Ray has no public switch for some of this, so this module touches its private start-up code. That
+is why the Ray version is bounded, and why a test watches the sockets of a real build.
+"""
+
+import logging
+import os
+import secrets
+import shutil
+import tempfile
+import uuid
+from contextlib import ExitStack
+from typing import Any
+from unittest.mock import patch
+
+# Text never enters Ray's object store, only task descriptions and results.
+_OBJECT_STORE_BYTES = 512 << 20
+ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on loopback only
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+}
+# The API server asks cloud metadata addresses what machine this is. The other two only cost time.
+_UNWANTED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
+_DASHBOARD_FEEDS = (
+    "register_dataset_to_stats_actor",
+    "update_execution_metrics",
+    "update_iteration_metrics",
+)
+
+
+def start(stack: ExitStack, workers: int | None) -> None:
+    """Starts Ray. Closing `stack` undoes every change made to this process."""
+    import ray
+    from ray._private import ray_constants
+    from ray._private.node import Node
+
+    stack.enter_context(patch.dict(os.environ, ENVIRONMENT))
+    # The caller may have imported Ray before us, and Ray reads its environment only once.
+    stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+    ray._raylet.Config.initialize("")
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+    for service in _UNWANTED_SERVICES:
+        stack.enter_context(patch.object(Node, service, _nothing))
+    # Socket paths must stay short, which TMPDIR on macOS is not.
+    scratch = tempfile.mkdtemp(prefix="raycorpus-", dir=os.environ.get("RAY_TMPDIR", "/tmp"))
+    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    stack.callback(ray.shutdown)
+    ray.init(
+        address="local",
+        num_cpus=workers,
+        num_gpus=0,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        include_dashboard=False,
+        logging_level=logging.ERROR,
+        log_to_driver=False,
+        _temp_dir=scratch,
+    )
+    _without_cluster_actors(stack, ray.cluster_resources())
+
+
+def _without_cluster_actors(stack: ExitStack, resources: dict[str, float]) -> None:
+    """Ray Data starts one process to feed a dashboard and one to ask for nodes. Here is neither."""
+    from ray.data import ExecutionResources
+    from ray.data._internal.execution import streaming_executor
+    from ray.data._internal.stats import _StatsManager
+
+    class OneMachine:
+        try_trigger_scaling = on_executor_shutdown = _nothing
+
+        def get_total_resources(self) -> Any:
+            return ExecutionResources.from_resource_dict(resources)
+
+    replacements = [
+        (streaming_executor, "create_cluster_autoscaler", lambda *_, **__: OneMachine()),
+        (_StatsManager, "gen_dataset_id_from_stats_actor", lambda: uuid.uuid4().hex),
+        *((_StatsManager, feed, _nothing) for feed in _DASHBOARD_FEEDS),
+    ]
+    for owner, name, replacement in replacements:
+        stack.enter_context(patch.object(owner, name, replacement))
+
+
+def _nothing(*_: object, **__: object) -> None:
+    pass

@@ -1,0 +1,52 @@
+"""Lets `gc` see that a build is running, and since when."""
+
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import orjson
+
+from raycorpus import files
+
+_RENEW_SECONDS = 20
+_EXPIRY_SECONDS = 120  # a killed build's lease stops counting after this
+
+
+@contextmanager
+def lease(cache: str) -> Iterator[None]:
+    url, started, done = f"{cache}/running/{uuid.uuid4().hex}", time.time(), threading.Event()
+
+    def renew() -> None:
+        files.write(url, orjson.dumps({"started": started, "seen": time.time()}))
+
+    def keep_renewing() -> None:
+        while not done.wait(_RENEW_SECONDS):
+            with suppress(OSError):  # the build itself reports storage that stays broken
+                renew()
+
+    renew()
+    thread = threading.Thread(target=keep_renewing, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+        with suppress(OSError):
+            files.remove(url)
+
+
+def running_since(cache: str) -> float | None:
+    """When the oldest running build started, if one is running. Expired leases are cleared."""
+    starts = []
+    for name in files.names_in(f"{cache}/running"):
+        url = f"{cache}/running/{name}"
+        with suppress(FileNotFoundError, orjson.JSONDecodeError):
+            held = orjson.loads(files.read(url))
+            if time.time() - held["seen"] < _EXPIRY_SECONDS:
+                starts.append(float(held["started"]))
+            else:
+                files.remove(url)
+    return min(starts, default=None)

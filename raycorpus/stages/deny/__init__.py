@@ -1,0 +1,1 @@
+"""The deny list: what it holds, and which records it strikes."""

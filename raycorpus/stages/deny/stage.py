@@ -1,0 +1,87 @@
+"""Finds the records of each block that the deny list strikes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raycorpus.arrays import nest, values
+from raycorpus.config.corpus import Config
+from raycorpus.config.privacy import Clean
+from raycorpus.engine.runner import Runner
+from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.task import Task
+from raycorpus.stages.blocks import Block, measurements
+from raycorpus.stages.decide.reasons import DENIED, reasons
+from raycorpus.stages.deny.denylist import Entry
+from raycorpus.stages.deny.matching import by_name, by_text, denial_view, entries_table
+from raycorpus.stages.measure.matching import Fingerprints, Sketches
+from raycorpus.text.texts import Texts
+
+STAGE = "decide"
+
+
+@dataclass(frozen=True)
+class Mask(Task[Blob]):
+    texts: Blob
+
+    def run(self, store: Store) -> Blob:
+        return store.put_table(
+            pa.table({"text": denial_view(Texts(store.table(self.texts)["text"]))})
+        )
+
+
+@dataclass(frozen=True)
+class Deny(Task[Blob]):
+    entries: Blob
+    source: str
+    columns: list[Blob]  # records, fingerprints and relations
+    sketches: Blob
+    threshold: float
+
+    def run(self, store: Store) -> Blob:
+        entries, records = store.table(self.entries), measurements(store, self.columns)
+        records = records.append_column("source", pa.repeat(self.source, len(records)))
+        copies = by_text(
+            entries, records["fingerprint"], store.table(self.sketches), self.threshold
+        )
+        why = pc.coalesce(by_name(entries, records), copies)
+        rows = np.flatnonzero(values(why.is_valid()))
+        found = reasons(rows, DENIED, detail=why.drop_null()).drop_columns("at").to_struct_array()
+        return store.put_table(pa.table({"denied": nest(found, rows, len(records))}))
+
+
+@dataclass(frozen=True)
+class Denials:
+    reasons: Blob
+    texts: Blob  # the view that was matched
+
+
+def deny(
+    runner: Runner,
+    config: Config,
+    entries: list[Entry],
+    as_read: list[Block],
+    relations: list[Blob],
+) -> list[Denials]:
+    """For each block, or for none if the list is empty. Under default cleaning the fingerprints
+    and sketches are those that measure has already made."""
+    if not entries:
+        return []
+    texts = [block.texts for block in as_read]
+    if config.clean != Clean():
+        texts = runner.run(STAGE, [Mask(blob) for blob in texts])
+    views = runner.run(STAGE, [view(blob) for blob in texts for view in (Fingerprints, Sketches)])
+    listed = runner.store.put_table(entries_table(entries))
+    tasks = [
+        Deny(
+            listed,
+            config.sources[block.source].name,
+            [block.records, views[2 * i], relations[i]],
+            views[2 * i + 1],
+            config.dedup.threshold,
+        )
+        for i, block in enumerate(as_read)
+    ]
+    return list(map(Denials, runner.run(STAGE, tasks), texts))

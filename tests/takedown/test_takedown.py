@@ -1,0 +1,164 @@
+import json
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+from raycorpus import UserError
+from raycorpus.config.load import load_config
+from raycorpus.engine.lease import lease
+from raycorpus.engine.store import Store, table_from
+from raycorpus.takedown.forget import forget
+from raycorpus.takedown.gc import find_garbage
+from tests.support import by_id, chinese, data_files, documents, run_cli
+
+BOOK = chinese("book", 1400)
+SECRET, NEAR, FAR = BOOK[:1000], BOOK[70:1070], BOOK[190:1190]
+
+
+def denied(release):
+    rows = by_id(release).values()
+    return {r["id"] for r in rows if any(reason["rule"] == "denied" for reason in r["reasons"])}
+
+
+@pytest.fixture
+def family(corpus):
+    corpus.add(
+        "site",
+        [
+            {
+                "id": "secret",
+                "text": SECRET,
+                "url": "https://site.example/a?b=[1]",
+                "group_id": "g",
+            },
+            {"id": "neighbour", "text": chinese(1), "group_id": "g"},
+            {"id": "broken", "body": "不可外传", "url": "https://site.example/b"},
+        ],
+    )
+    corpus.add(
+        "other",
+        [
+            {"id": "copy", "text": SECRET},
+            {"id": "near", "text": NEAR},
+            {"id": "far", "text": FAR},
+            {"id": "child", "text": chinese(2), "parent_ids": ["secret"]},
+            {"id": "grandchild", "text": chinese(3), "parent_ids": ["child"]},
+            {"id": "child-copy", "text": chinese(2)},
+        ],
+    )
+    corpus.add("rest", documents(20))
+    return corpus
+
+
+REACHED = {
+    "site:secret",
+    *(f"other:{id}" for id in ("copy", "near", "child", "grandchild", "child-copy")),
+}
+
+
+def test_forget_reaches_copies_and_descendants_but_not_the_whole_group(family):
+    before = family.build()
+    result = json.loads(run_cli("forget", family.config(), "--id", "site:secret", "--json").stdout)
+    [affected] = result["releases"]
+    assert {record["id"] for record in affected["records"]} == REACHED
+    ledger = by_id(before)
+    assert {span["id"] for span in affected["tokens"]} == {
+        i for i in REACHED if ledger[i]["status"] == "kept"
+    }
+    for span in affected["tokens"]:
+        assert before.trace(span["shard"], span["start"])["id"] == span["id"]
+        assert span["end"] - span["start"] == ledger[span["id"]]["tokens"]
+    assert Path(result["deny_list"]).read_text().isascii()
+    after = family.build()
+    assert denied(after) == REACHED
+    assert after.stages["measure"]["computed"] == after.stages["relate"]["computed"] == 0
+    assert after.ledger(["id", "group_id", "split"]) == before.ledger(["id", "group_id", "split"])
+    assert forget(family.config(), id="site:secret")["added"] == 0
+
+
+def test_a_denial_holds_under_another_id_and_another_cleaning_without_the_cache(corpus):
+    short = "有意者请联系王先生，电话 13812345678，非诚勿扰。"
+    corpus.add("a", [{"id": "long", "text": SECRET}, {"id": "short", "text": short}])
+    corpus.build(clean={"pii": "keep"})
+    shutil.rmtree(corpus.folder / "work/cache")
+    forget(corpus.config(), source="a")
+    corpus.sources.clear()
+    orphan = {"text": chinese(5), "parent_ids": ["long"]}
+    corpus.add("b", [{"text": NEAR}, {"text": short}, orphan, {"id": "fine", "text": chinese(6)}])
+    for pii in ("mask", "keep"):
+        ledger = by_id(corpus.build(clean={"pii": pii}))
+        assert [id for id, row in ledger.items() if row["status"] == "kept"] == ["b:fine"]
+
+
+def test_a_url_pattern_also_blanks_the_excerpt_of_an_unreadable_record(family):
+    forget(family.config(), url="HTTPS://site.example/*")
+    release = family.build()
+    assert denied(release) == REACHED | {"site:broken"}
+    row = by_id(release)["site:broken"]
+    assert (row["status"], row["excerpt"]) == ("quarantined", None)
+    for name in ("report.html", "README.md"):
+        if name in release.info["files"]:
+            page = Path(release.url(name)).read_text()
+            assert not any(text[:10] in page for text in (SECRET, NEAR, chinese(2), "不可外传"))
+
+
+def test_a_mistyped_name_is_not_taken_for_a_takedown(family):
+    family.build()
+    with pytest.raises(UserError, match="has a record 'secret'"):
+        forget(family.config(), id="secret")
+    with pytest.raises(UserError, match="did you mean 'site'"):
+        forget(family.config(), source="sight")
+
+
+def cached_text(corpus):
+    """Everything in the cache that is an Arrow table, as text."""
+    found = []
+    for path in (corpus.folder / "work/cache/blobs").glob("*/*"):
+        try:
+            found.append(str(table_from(path.read_bytes()).to_pydict()))
+        except (pa.ArrowException, OSError):
+            continue
+    return "".join(found)
+
+
+def test_gc_erases_denied_text_and_names_what_still_holds_it(family):
+    first = family.build()
+    forget(family.config(), id="site:secret")
+    second = family.build()
+    assert SECRET[:20] in cached_text(family)
+    assert run_cli("gc", family.config(), "--dry-run").returncode == 0
+    assert SECRET[:20] in cached_text(family)
+
+    summary = json.loads(run_cli("gc", family.config(), "--json").stdout)
+    assert summary["releases_with_denied_text"] == [first.path]
+    assert [Path(p).parent.name for p in summary["raw_files_with_denied_text"]] == ["other", "site"]
+    assert SECRET[100:120] not in cached_text(family)
+    blobs = [path.read_bytes() for path in (family.folder / "work/cache/blobs").glob("*/*")]
+    held = {
+        content
+        for name, content in data_files(first).items()
+        if "/site" in name and name.endswith(".bin")
+    }
+    assert held and not held & set(blobs)
+    again = family.build()
+    assert (again.path, again.stages["read"]["computed"]) == (second.path, 2)
+
+
+def test_gc_keeps_what_remaining_releases_and_running_builds_need(corpus):
+    corpus.add("a", documents(20))
+    first = corpus.build()
+    corpus.add("a", documents(20, "e"))
+    corpus.build()
+    config = load_config(corpus.config())
+    shutil.rmtree(first.path)
+    with lease(config.cache_url):
+        fresh = Store(config.cache_url).put(b"written by a running build")
+        garbage = find_garbage(config)
+        garbage.remove()
+    assert garbage.build_running
+    assert Store(config.cache_url).get(fresh)
+    find_garbage(config).remove()
+    assert chinese("d0")[:20] not in cached_text(corpus)
+    assert not any(tasks["computed"] for tasks in corpus.build().stages.values())
