@@ -1,10 +1,12 @@
 """Files by path or URL, through fsspec. A write is whole or absent."""
 
+import errno
 import hashlib
 import os
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -16,7 +18,9 @@ from raycorpus.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
+PARTIAL = ".partial"  # ends the name of a local file that is still being written
 _REQUESTS_IN_FLIGHT = 16
+_ERROR_NUMBERS: dict[type, int] = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
 
 
 def is_remote(url: str) -> bool:
@@ -38,40 +42,77 @@ def parent(url: str) -> str:
     return url.rpartition("/")[0] or "/"
 
 
+def is_uploaded(path: str) -> bool:
+    """Whether `path` lies in the working directory that Ray unpacked for a job."""
+    return "/runtime_resources/working_dir_files/" in path
+
+
 @cache
-def _connect(protocol: str) -> Any:
-    # A cached listing would hide what other workers have written since.
-    options = {"use_listings_cache": False} if protocol == "s3" else {}
+def _connect(protocol: str, process: int) -> Any:
+    """Each process has its own, because a connection does not survive a fork."""
     try:
-        return fsspec.filesystem(protocol, **options)
+        if protocol != "s3":
+            return fsspec.filesystem(protocol)
+        from raycorpus import s3
+
+        return s3.connect()
     except (ImportError, ValueError) as error:
-        raise UserError(f"Cannot open {protocol}:// paths: {error}") from None
+        advice = ". Install raycorpus with its `s3` extra." if protocol == "s3" else ""
+        raise UserError(f"Cannot open {protocol}:// paths: {error}{advice}") from None
 
 
 def filesystem(url: str) -> Any:
-    return _connect(url.partition("://")[0] if is_remote(url) else "file")
+    return _connect(url.partition("://")[0] if is_remote(url) else "file", os.getpid())
+
+
+@contextmanager
+def _naming(url: str) -> Iterator[None]:
+    """Neither S3's errors nor a full disk's say which file they are about."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is not None:
+            raise
+        number = error.errno or _ERROR_NUMBERS.get(type(error), errno.EIO)
+        raise OSError(number, error.strerror or str(error), url) from error
+
+
+def _s3_code(error: OSError) -> str | None:
+    return getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")  # type: ignore[no-any-return]
 
 
 def exists(url: str) -> bool:
-    return bool(filesystem(url).exists(url))
+    with _naming(url):
+        return bool(filesystem(url).exists(url))
 
 
 def names_in(folder: str) -> list[str]:
     """The names directly inside `folder`; none if it does not exist."""
     try:
-        paths = filesystem(folder).ls(folder, detail=False)
+        with _naming(folder):
+            paths = filesystem(folder).ls(folder, detail=False)
     except FileNotFoundError:
         return []
     return sorted(path.rstrip("/").rpartition("/")[2] for path in paths)
 
 
 def open_file(url: str) -> IO[bytes]:
-    stream: IO[bytes] = filesystem(url).open(url, "rb")
+    with _naming(url):
+        stream: IO[bytes] = filesystem(url).open(url, "rb")
     return stream
 
 
 def read(url: str, start: int | None = None, end: int | None = None) -> bytes:
-    data: bytes = filesystem(url).cat_file(url, start=start, end=end)
+    """Like a slice, a range that is empty or lies past the end gives no bytes."""
+    if end is not None and end == (start or 0):
+        return b""  # S3 would ignore the range and send the whole file
+    with _naming(url):
+        try:
+            data: bytes = filesystem(url).cat_file(url, start=start, end=end)
+        except OSError as error:
+            if _s3_code(error) != "InvalidRange":
+                raise
+            return b""
     return data
 
 
@@ -84,17 +125,33 @@ def sha256(url: str) -> str:
 
 
 def write(url: str, data: bytes | memoryview) -> None:
-    if is_remote(url):
-        filesystem(url).pipe_file(url, bytes(data))
-        return
-    target = Path(url)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    if is_uploaded(url):
+        raise UserError(
+            f"{url} is in the job's working directory, which other nodes do not share and Ray "
+            "deletes. Put `workspace`, `manifest` and `deny` on S3 or a shared file system."
+        )
+    with _naming(url):
+        if is_remote(url):
+            filesystem(url).pipe_file(url, bytes(data))
+            return
+        target = Path(url)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+        try:
+            partial.write_bytes(data)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def create(url: str, data: bytes) -> None:
+    """Writes a small object unless there is one. The store decides which of two writers wins."""
+    with _naming(url):
+        try:
+            filesystem(url).pipe_file(url, data, mode="create")
+        except OSError as error:
+            if not isinstance(error, FileExistsError) and _s3_code(error) != "PreconditionFailed":
+                raise
 
 
 def json_bytes(value: object) -> bytes:

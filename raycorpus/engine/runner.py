@@ -1,28 +1,22 @@
-"""Runs waves of tasks: reuses what is committed, and maps the rest over Ray Data."""
+"""Runs waves of tasks: reuses what is committed, and hands the rest to the workers."""
 
-import pickle
 import time
-import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import pyarrow as pa
-
 from raycorpus import files
 from raycorpus.config.cluster import StageResources
-from raycorpus.engine.session import ray_session
 from raycorpus.engine.store import DamagedBlobError, Store
 from raycorpus.engine.task import Task, blobs_in, result_codec
+from raycorpus.engine.workers import Done, Failed, Workers, join_workers
 from raycorpus.errors import UserError
 
 R = TypeVar("R")
 
-# A Ray Data task costs about 20 ms, so small tasks travel together.
-_UNIT_BYTES = 12 << 20
-_UNIT_TASKS = 64
-
+_FILES_PER_AUDIT = 64
+_INPUTS_NAMED = 3
 
 Progress = Callable[[str, int, int], None]  # the stage, its tasks done, and its tasks so far
 
@@ -58,7 +52,11 @@ class Runner:
     _finished: dict[str, int] = field(default_factory=dict)  # tasks in each stage's earlier waves
     _computed: set[str] = field(default_factory=set)
     _makers: dict[str, set[str]] = field(default_factory=dict)
+    _about: dict[str, str] = field(default_factory=dict)  # the input of each task that names one
+    _damaged: set[str] = field(default_factory=set)
+    _repairs: int = 0
     cpus: int = 0  # known once Ray has started
+    _pool: Workers | None = None
     _cleanup: ExitStack = field(default_factory=ExitStack)
 
     def close(self) -> None:
@@ -86,6 +84,8 @@ class Runner:
             self._report(stage, len(stored), len(distinct))
         results = {k: result_codec(type(t)).validate_json(stored[k]) for k, t in distinct.items()}
         for key, result in results.items():
+            if about := distinct[key].about:
+                self._about[key] = about
             for blob in blobs_in(result):
                 self._makers.setdefault(blob.file, set()).add(key)
                 cost.bytes_written += blob.size if key in missing else 0
@@ -96,12 +96,23 @@ class Runner:
         return [results[key] for key in keys]
 
     def discard_damaged(self) -> None:
-        """Withdraws the marker of every task whose output is missing or altered."""
-        for file, keys in self._makers.items():
-            if not self.store.is_intact(file):
-                for key in keys:
-                    files.remove(self.store.marker_url(key))
-        self._makers.clear()
+        """Withdraws the marker of each task whose output is missing or altered.
+
+        The first time, that is the one file that a task met. If there are more, the workers check
+        every file that the build has used, which costs a read of them all.
+        """
+        damaged, known = self._damaged, sorted(self._makers)
+        if self._repairs or not damaged:
+            bundles = (
+                known[i : i + _FILES_PER_AUDIT] for i in range(0, len(known), _FILES_PER_AUDIT)
+            )
+            audits: dict[str, Task[Any]] = {bundle[0]: Audit(bundle) for bundle in bundles}
+            for done in self._compute("repair", audits):
+                damaged.update(result_codec(Audit).validate_json(done.result))
+        markers = [self.store.marker_url(k) for file in damaged for k in self._makers.get(file, ())]
+        files.overlapped(self.store.root, files.remove, markers)
+        self._repairs += 1
+        self._damaged = set()
         self._finished.clear()
 
     def _report(self, stage: str, done: int, total: int) -> None:
@@ -109,76 +120,43 @@ class Runner:
             earlier = self._finished.get(stage, 0)
             self.progress(stage, earlier + done, earlier + total)
 
-    def _compute(
-        self, stage: str, tasks: dict[str, Task[Any]]
-    ) -> Iterator[tuple[str, bytes, float]]:
+    def _compute(self, stage: str, tasks: dict[str, Task[Any]]) -> Iterator[Done]:
         if not tasks:
             return
-        if not self.cpus:
-            self.cpus = self._cleanup.enter_context(ray_session(self.workers))
-        import ray.data
+        if self._pool is None:
+            self._pool = self._cleanup.enter_context(join_workers(self.store, self.workers))
+            self.cpus = self._pool.cpus
+        for outcome in self._pool.map(tasks, self.resources.get(stage, StageResources())):
+            if isinstance(outcome, Failed):
+                raise self._error(stage, tasks[outcome.key], outcome.error)
+            yield outcome
 
-        units = _pack(tasks, self.workers or self.cpus)
-        items = [{"unit": pickle.dumps((stage, self.store, unit))} for unit in units]
-        dataset = ray.data.from_items(items, override_num_blocks=len(items))
-        dataset.context.enable_progress_bars = False
-        wanted = self.resources.get(stage, StageResources())
-        mapped = dataset.map_batches(
-            _run_units,
-            batch_size=None,
-            batch_format="pyarrow",
-            compute=ray.data.TaskPoolStrategy(size=wanted.concurrency or self.workers),
-            num_cpus=wanted.cpus,
+    def _error(self, stage: str, task: Task[Any], error: Exception) -> Exception:
+        """`error`, with the stage and the inputs that it is about."""
+        if isinstance(error, DamagedBlobError):
+            self._damaged.add(error.args[0])
+            return error
+        makers = (key for blob in blobs_in(task) for key in self._makers.get(blob.file, ()))
+        inputs = [task.about] if task.about else sorted({self._about.get(k, "") for k in makers})
+        inputs = [name for name in inputs if name and name not in str(error)]
+        more = f" and {len(inputs) - _INPUTS_NAMED} more" if len(inputs) > _INPUTS_NAMED else ""
+        where = f"Stage {stage}" + (
+            f", on {', '.join(inputs[:_INPUTS_NAMED])}{more}" if inputs else ""
         )
-        for batch in mapped.iter_batches(
-            batch_size=None, batch_format="pyarrow", prefetch_batches=0
-        ):
-            for outcome in map(pickle.loads, batch["outcome"].to_pylist()):
-                if isinstance(outcome, Exception):
-                    raise outcome
-                yield outcome
+        if isinstance(error, UserError):
+            return UserError(f"{where}: {error}")
+        return RuntimeError(f"{where} failed:\n{error}")
 
 
-def _pack(tasks: dict[str, Task[Any]], cpus: int) -> list[dict[str, Task[Any]]]:
-    """Joins neighbouring tasks into units of work, heaviest first so that none finishes alone."""
-    weights = {key: task.weight() for key, task in tasks.items()}
-    target = min(_UNIT_BYTES, sum(weights.values()) // (4 * cpus))
-    units: list[dict[str, Task[Any]]] = [{}]
-    weight, shared = 0, None
-    for key, task in tasks.items():
-        joined = shared is not None and task.shares() == shared
-        if not joined and (weight > max(target, 1 << 18) or len(units[-1]) >= _UNIT_TASKS):
-            units.append({})
-            weight = 0
-        units[-1][key] = task
-        weight, shared = weight + weights[key], task.shares()
-    return sorted(units, key=lambda unit: -sum(weights[key] for key in unit))
+@dataclass(frozen=True)
+class Audit(Task[list[str]]):
+    """Which of these cached files are missing or altered."""
 
+    cached = False
+    names: list[str]
 
-def _run_units(batch: pa.Table) -> pa.Table:
-    """Runs on a worker. Errors return as values, so that Ray neither retries nor prints them."""
-    outcomes: list[object] = []
-    for stage, store, unit in map(pickle.loads, batch["unit"].to_pylist()):
-        for key, task in unit.items():
-            outcomes.append(_attempt(stage, store, key, task))
-            if isinstance(outcomes[-1], Exception):
-                break
-    return pa.table({"outcome": [pickle.dumps(outcome) for outcome in outcomes]})
+    def weight(self) -> int:
+        return len(self.names) << 20
 
-
-def _attempt(stage: str, store: Store, key: str, task: Task[Any]) -> object:
-    where = f"Stage {stage}" + (f", on {task.about}" if task.about else "")
-    started = time.process_time()
-    try:
-        result = result_codec(type(task)).dump_json(task.run(store))
-        if task.cached:
-            store.commit(key, result)
-    except DamagedBlobError as error:
-        return error
-    except UserError as error:
-        return UserError(f"Stage {stage}: {error}")
-    except OSError as error:
-        return UserError(f"{where}: {error}. Fix that and build again; finished work is kept.")
-    except Exception:
-        return RuntimeError(f"{where} failed:\n{traceback.format_exc()}")
-    return key, result, time.process_time() - started
+    def run(self, store: Store) -> list[str]:
+        return [name for name in self.names if not store.is_intact(name)]
