@@ -3,6 +3,7 @@
 import pickle
 import time
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -56,14 +57,18 @@ class Workers:
         dataset.context.enable_progress_bars = False
         # One huge input, or a wait for new nodes, can outlast the default of 30 minutes.
         dataset.context.execution_no_progress_timeout_s = -1
-        mapped = dataset.map_batches(
-            _run_units,
-            batch_size=None,
-            batch_format="pyarrow",
-            compute=ray.data.TaskPoolStrategy(size=self._concurrency(wanted)),
-            max_retries=_RETRIES,
-            **self._reservation(wanted),
-        )
+        at_once = min(filter(None, (wanted.concurrency, self.limit, len(units))))
+        with warnings.catch_warnings():
+            # Ray 2.61 has no other way to pass `max_retries`.
+            warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+            mapped = dataset.map_batches(
+                _run_units,
+                batch_size=None,
+                batch_format="pyarrow",
+                compute=ray.data.TaskPoolStrategy(size=at_once),
+                max_retries=_RETRIES,
+                **self._reservation(wanted),
+            )
         pending = dict.fromkeys(key for unit in units for key in unit)
         batches = mapped.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
         try:
@@ -77,9 +82,6 @@ class Workers:
             yield Failed(next(iter(pending or tasks)), _explain(error))
         if self.admission:
             self.admission = replace(self.admission, first_wave=False)
-
-    def _concurrency(self, wanted: StageResources) -> int | None:
-        return min(filter(None, (wanted.concurrency, self.limit)), default=None)
 
     def _reservation(self, wanted: StageResources) -> dict[str, float]:
         """A cluster may grow to meet a request. One machine cannot, so it gives all that it has."""
