@@ -19,8 +19,11 @@ _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][0-9@-\xff]*")
 codecs.register_error("raycorpus.mark", lambda error: ("\udcff", error.end))
 
 
-def encoding_of(data: bytes, given: str | None = None) -> str | None:
-    """The codec for a file that starts with `data`, or None if that cannot be told."""
+def encoding_of(data: bytes, given: str | None = None, declared: str | None = None) -> str | None:
+    """The codec for a file that starts with `data`, or None if that cannot be told.
+
+    `given` is the user's word. `declared` is a page's own, which is often stale.
+    """
     marked = json.detect_encoding(data)  # a byte-order mark, or the NULs of wide ASCII
     if marked != "utf-8" and not (given and marked.endswith(("-le", "-be"))):
         return marked
@@ -40,7 +43,18 @@ def encoding_of(data: bytes, given: str | None = None) -> str | None:
         no_match_encoding=None,
     )
     name: str | None = found["encoding"] if found["confidence"] >= _LEAST_CONFIDENCE else None
+    if declared and not (name and found["language"] in ("zh", "ja", "ko")):
+        from resiliparse.parse.encoding import map_encoding_to_html5
+
+        own = codecs.lookup(map_encoding_to_html5(declared) or "utf-8").name
+        if not own.startswith("utf") and not (own == "cp1252" and _is_dense(data)):
+            return _SUPERSETS.get(own, own)
     return name
+
+
+def _is_dense(data: bytes) -> bool:
+    """Western text has no long runs of accents. Servers declare Latin-1 for anything."""
+    return bool(re.search(rb"[\xa1-\xff]{12}", data))
 
 
 def _is_utf8(data: bytes) -> bool:

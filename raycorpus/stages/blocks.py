@@ -42,6 +42,7 @@ class Block:
     columns: dict[str, Blob] = field(default_factory=dict)  # measurements, by family
     segments: int = 0  # how many of the rows are pieces of another row
     kinds: dict[str, list[str]] = field(default_factory=dict)  # of each carried column's values
+    raw: list[Blob] = field(default_factory=list)  # cached copies of its input, which `gc` erases
 
     @property
     def about(self) -> str:

@@ -85,12 +85,13 @@ def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Bloc
     results = runner.run("read", [task for _, _, task in plan])
     blocks: list[Block] = []
     found: list[list[tuple[list[str], Extracted]]] = [[] for _ in config.sources]
-    for (index, bundle, _), extracts in zip(plan, results, strict=True):
+    for (index, bundle, task), extracts in zip(plan, results, strict=True):
         paths = [file.input.path for file in bundle]
+        raw = [task.chunk.blob] if isinstance(task, ReadChunk) else []
         for one in extracts:
             found[index].append((paths, one))
             rows = sum(one.rows.values()) + one.segments
-            stored = (one.texts, one.records, one.columns, one.segments, one.kinds)
+            stored = (one.texts, one.records, one.columns, one.segments, one.kinds, raw)
             blocks.append(Block(index, paths, rows, one.text_bytes, *stored))
     for source, extracted in zip(config.sources, found, strict=True):
         _refuse_mostly_unreadable(source, extracted)
@@ -150,7 +151,7 @@ def _refuse_mostly_unreadable(source: Source, found: list[tuple[list[str], Extra
 
 def _refuse_idle_limits(config: Config, source: Source, found: list[Extracted]) -> None:
     """An unknown value passes a limit, so a mistyped field would let every record through."""
-    limited = config.filters.limits_for(source.limits)
+    limited = config.filters.limits_for(source)
     for name, path in source.fields.carry.items():
         kinds = {kind for one in found for kind in one.kinds[name]}
         if found and name in limited and not kinds & NUMERIC_KINDS:

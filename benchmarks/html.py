@@ -1,0 +1,49 @@
+"""How well each extractor finds a page's main text: mean F1 over 4-unit grams, by language.
+
+python -m benchmarks.html DATA
+
+DATA/html holds the pages, and gold.jsonl with the `file`, `text` and `lang` of each.
+"""
+
+import os
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import mean
+
+from raycorpus.config.sources import Html, Source
+from raycorpus.sources.extractors import stop_extractors
+from raycorpus.sources.reader import Unreadable
+from raycorpus.sources.scan import fetch_record, read_records
+from raycorpus.text.texts import Texts, gram_hashes
+
+_GRAM_UNITS = 4
+
+
+def f1(found: str, gold: str) -> float:
+    ours, theirs = (
+        Counter(gram_hashes(Texts([text]).units.items, _GRAM_UNITS).tolist())
+        for text in (found, gold)
+    )
+    return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
+
+
+def main(data: Path) -> None:
+    pages = [page for _, page in read_records(str(data / "html/gold.jsonl"))]
+    paths = [data / "html" / Path(page["file"]).name for page in pages]
+    megabytes = sum(path.stat().st_size for path in paths) / 1e6
+    for settings in (Html(extractor="trafilatura"), Html(extractor="resiliparse")):
+        source, started = Source(name="pages", path=".", html=settings), os.times()
+        records = [fetch_record(source, str(path), 1) for path in paths]
+        stop_extractors()  # a process's time is counted once it has ended
+        seconds = sum(os.times()[:4]) - sum(started[:4])
+        scores = defaultdict(list)
+        for page, record in zip(pages, records, strict=True):
+            text = "" if isinstance(record, Unreadable) else record["text"]
+            scores[page["lang"]].append(f1(text, page["text"]))
+        means = ", ".join(f"{lang} {mean(s):.3f} ({len(s)} pages)" for lang, s in scores.items())
+        print(f"{settings.extractor}: {means}; {megabytes / seconds:.0f} MB of HTML per CPU-second")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
