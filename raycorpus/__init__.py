@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from raycorpus.errors import UserError
     from raycorpus.pipeline import build
     from raycorpus.release.release import Release
+    from raycorpus.takedown.forget import forget
     from raycorpus.training.loader import Loader
 
 __version__ = "0.1.0"
-__all__ = ["Loader", "Release", "UserError", "build", "session"]
+__all__ = ["Loader", "Release", "UserError", "build", "forget", "session"]
 
 # Loaded on first use, so that a trainer or `--help` never pays for numba or Ray.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "Release": ("release.release", "Release"),
     "UserError": ("errors", "UserError"),
     "build": ("pipeline", "build"),
+    "forget": ("takedown.forget", "forget"),
     "session": ("engine.session", "ray_session"),
 }
 

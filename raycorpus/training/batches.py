@@ -34,20 +34,23 @@ def assemble(tokens: NDArray[Any], rows: list[list[Piece]], packing: Packing) ->
         if column < length:
             sizes.append(length - column)
             segments.append(0)
-    shape, runs, ids = (len(rows), length), np.array(sizes), np.array(segments, np.int64)
+    runs, ids = np.array(sizes), np.array(segments, np.int32)
     loss_mask = (ids > 0).repeat(runs)
     loss_mask[unlabelled] = False
+    # One allocation: glibc returns several smaller ones to the system after every batch, and
+    # faulting them in again costs more than filling them.
+    inputs, labels, positions, segment_ids = np.empty((4, len(rows), length), np.int64)
+    inputs[:], labels[:] = tokens[:, :-1], tokens[:, 1:]
+    ramp = np.arange(length)
     if packing.reset_positions:
-        ramp = np.arange(length, dtype=np.int64)
-        positions = np.concatenate([ramp[:size] for size in sizes])
+        np.concatenate([ramp[:size] for size in sizes], out=positions.reshape(-1))
     else:
-        positions = np.tile(np.arange(length, dtype=np.int64), len(rows))
-    if not packing.reset_attention:
-        ids = np.minimum(ids, 1)
+        positions[:] = ramp
+    segment_ids.reshape(-1)[:] = (ids if packing.reset_attention else ids > 0).repeat(runs)
     return {
-        "input_ids": tokens[:, :-1].astype(np.int64),
-        "labels": tokens[:, 1:].astype(np.int64),
-        "position_ids": positions.reshape(shape),
-        "segment_ids": ids.repeat(runs).reshape(shape),
-        "loss_mask": loss_mask.reshape(shape),
+        "input_ids": inputs,
+        "labels": labels,
+        "position_ids": positions,
+        "segment_ids": segment_ids,
+        "loss_mask": loss_mask.reshape(inputs.shape),
     }

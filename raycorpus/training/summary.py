@@ -11,7 +11,7 @@ from raycorpus.training.mixture import Domains, allot
 from raycorpus.training.packing import FORMAT_VERSION, Cutting, Extent, Tally, index_path, tally
 
 _LANGUAGE_TOLERANCE = 0.05
-_MANY_EPOCHS = 4  # beyond it, repeats teach less: Muennighoff et al. 2023, arXiv 2305.16264
+_MANY_EPOCHS = 4  # more is seldom meant, so it takes a `max_epochs` to pass without a warning
 
 
 def summarize(

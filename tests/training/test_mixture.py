@@ -106,3 +106,9 @@ def test_a_place_among_trillions_needs_no_table():
     assert np.bincount(sources).tolist() == [700, 300]
     assert len(set(numbers.tolist())) == 1000
     assert (numbers >= 0).all() and (numbers < np.take(sizes, sources)).all()
+
+
+def test_the_order_that_saved_states_rely_on_has_not_changed():
+    """If this must change, raise STATE_VERSION: old checkpoints would resume on other data."""
+    found = Order([[700, 300]], [700, 90], seed=0).at(np.ones(6, np.int64), np.arange(6))
+    assert [array.tolist() for array in found] == [[0, 1, 0, 0, 0, 1], [590, 52, 25, 154, 97, 21]]

@@ -1,6 +1,7 @@
 """Runs a whole ablation, and reports it."""
 
 import io
+import math
 import statistics
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -45,7 +46,7 @@ def ablate(
                     f"after {point['tokens']:,} tokens"
                 )
         scores = [curve[-1]["bits_per_byte"] for curve in curves]
-        if not all(score < float("inf") for score in scores):
+        if not all(map(math.isfinite, scores)):
             raise UserError(f"Training on {name} diverged. Lower `learning_rate` with --set.")
         results.append(
             {
@@ -91,7 +92,11 @@ def _verdict(results: list[dict[str, Any]]) -> str:
     gap = second["bits_per_byte"] - best["bits_per_byte"]
     lead = f"{best['name']} is {gap:.4f} bits per byte below {second['name']}"
     if max(best["seeds"]) < min(second["seeds"]):
-        return f"{lead}, and each of its seeds is below all of the other's."
+        odds = math.comb(2 * len(best["seeds"]), len(best["seeds"])) // 2
+        return (
+            f"{lead}, and their seeds do not overlap. "
+            f"Two equal releases would part like that about 1 time in {odds:,}."
+        )
     return f"{lead}, but their seeds overlap, so this shows no difference."
 
 
@@ -108,6 +113,9 @@ def _caveats(releases: Sequence[ReleaseFolder], recipe: Recipe) -> list[str]:
             "The tokenizers differ, so the same budget is not the same amount of text. "
             "Build with `tokenizer.release` to compare the data alone."
         )
+    for name, release in zip(_names(releases), releases, strict=True):
+        if (own := sum(s.tokens for s in release.shards if s.split == "train")) < recipe.tokens:
+            caveats.append(f"{name} has only {own:,} train tokens, so its runs repeat them.")
     return caveats
 
 
