@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from raycorpus import files
 from raycorpus.errors import UserError, nearest
-from raycorpus.release.layout import FORMAT_VERSION, INFO, ShardInfo
+from raycorpus.release.layout import FORMAT_VERSION, INFO, MANIFEST, RUN, ShardInfo
 
 
 class ReleaseFolder:
@@ -32,6 +32,23 @@ class ReleaseFolder:
     def ledger_files(self) -> list[str]:
         return [name for name in self.info["files"] if name.startswith("ledger/")]
 
+    def ledger_files_of(self, source: str) -> list[str]:
+        return [name for name in self.ledger_files if name.rpartition("-")[0] == f"ledger/{source}"]
+
+    @cached_property
+    def sources(self) -> dict[str, dict[str, Any]]:
+        """Each source's settings, by name, in order of priority."""
+        return {source["name"]: source for source in self.info["config"]["sources"]}
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return dict(files.read_json(self.url(MANIFEST)))
+
+    @cached_property
+    def run(self) -> dict[str, Any]:
+        """What the build computed and reused, and what that cost."""
+        return dict(files.read_json(self.url(RUN)))
+
     @contextmanager
     def parquet(self, name: str) -> Iterator[pq.ParquetFile]:
         with files.open_file(self.url(name)) as stream:
@@ -42,13 +59,19 @@ class ReleaseFolder:
             return file.read(columns, use_threads=False)
 
     def row(self, name: str, number: int) -> dict[str, Any]:
-        """One row of a Parquet file, at the cost of its row group."""
+        return self.rows(name, [number])[0]
+
+    def rows(self, name: str, numbers: Sequence[int]) -> list[dict[str, Any]]:
+        """Some rows of a Parquet file, in the file's order, at the cost of their row groups."""
+        found, first = [], 0
         with self.parquet(name) as file:
-            group = 0
-            while number >= (size := file.metadata.row_group(group).num_rows):
-                group, number = group + 1, number - size
-            found: dict[str, Any] = file.read_row_group(group).slice(number, 1).to_pylist()[0]
-            return found
+            for group in range(file.num_row_groups):
+                size = file.metadata.row_group(group).num_rows
+                if own := sorted(n - first for n in numbers if 0 <= n - first < size):
+                    table = file.read_row_group(group, use_threads=False)
+                    found += [table.slice(row, 1).to_pylist()[0] for row in own]
+                first += size
+        return found
 
 
 def _read_info(path: str) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 """A release, as the Python API offers it."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from raycorpus.release.folder import ReleaseFolder
+
+Place = str | os.PathLike[str]
 
 
 class Release(ReleaseFolder):
@@ -38,7 +41,27 @@ class Release(ReleaseFolder):
         return verify(self)
 
     def trace(self, shard: str, token: int, *, source: bool = False) -> dict[str, Any]:
-        """Where token number `token` of the `.bin` file `shard` came from."""
+        """Where token number `token` of the `.bin` file `shard` came from.
+
+        With `source`, also fetches the original record and checks it against the manifest.
+        """
         from raycorpus.release.trace import trace
 
-        return trace(self, shard, token)
+        return trace(self, shard, token, source=source)
+
+    def explain(self, id_or_url: str) -> dict[str, Any]:
+        """One record: its origin, measurements, edits, decision, relatives and token positions."""
+        from raycorpus.release.explain import explain
+
+        return explain(self, id_or_url)
+
+    def diff(
+        self, later: Place, *, records: Place | None = None, html: Place | None = None
+    ) -> dict[str, Any]:
+        """What changed from this release to `later`, and why.
+
+        `records` is a Parquet file to write with every changed record, and `html` a page.
+        """
+        from raycorpus.release.diff.compare import compare
+
+        return compare(self, Release(later), records, html)

@@ -31,12 +31,27 @@ def database() -> Iterator[Database]:
             yield connection
 
 
-def add_view(db: Database, view: str, release: ReleaseFolder, names: list[str]) -> None:
-    """A view of some of a release's files. Its `filename` column says which holds each row."""
+def add_view(
+    db: Database, view: str, release: ReleaseFolder, names: list[str], *, numbered: bool = False
+) -> None:
+    """A view of some of a release's files. Its `filename` column says which holds each row.
+
+    A `numbered` view also has `file_row_number`.
+    """
     if files.is_remote(release.path) and not db.filesystem_is_registered("s3"):
         db.register_filesystem(files.filesystem(release.path))
     urls = [glob.escape(release.url(name)) for name in names]
-    db.read_parquet(urls, filename=True, hive_partitioning=False).create_view(view)
+    scan = db.read_parquet(urls, filename=True, file_row_number=numbered, hive_partitioning=False)
+    scan.create_view(view)
+
+
+def quoted(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
+
+
+def literal(value: str | None) -> str:
+    """`value` as SQL, for the places that take no parameter."""
+    return "NULL" if value is None else str(duckdb.ConstantExpression(value))
 
 
 @contextmanager

@@ -6,22 +6,30 @@ import numpy as np
 
 from raycorpus import files
 from raycorpus.errors import UserError, nearest
+from raycorpus.release.explain import record_by_id
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER, ShardInfo
-from raycorpus.release.sql import add_view, database, rows
+from raycorpus.release.origin import fetch_original
+from raycorpus.release.sql import add_view, database
 from raycorpus.text.token_spans import token_span
 from raycorpus.text.tokens import load_tokenizer
 
 _CONTEXT_CHARS = 40
+_FIELDS = ("id", "source", "locator", "url", "date", "license", "group_id", "split")
 
 
-def trace(release: ReleaseFolder, shard_path: str, token: int) -> dict[str, Any]:
+def trace(release: ReleaseFolder, shard_path: str, token: int, *, source: bool) -> dict[str, Any]:
     shard = _find_shard(release, shard_path)
     if not 0 <= token < shard.tokens:
         raise UserError(f"{shard.bin} has tokens 0 to {shard.tokens - 1}, so none is {token}.")
-    starts = release.table(shard.sources, ["start"])["start"].to_numpy()
-    number = int(np.searchsorted(starts, token, "right")) - 1
-    start, end = (int(at) for at in np.append(starts, shard.tokens)[number : number + 2])
+    with database() as db:
+        add_view(db, "documents", release, [shard.sources], numbered=True)
+        query = """SELECT id, file_row_number, start, start + length FROM documents
+            WHERE start <= ? ORDER BY start DESC LIMIT 1"""
+        [(name, number, start, end)] = db.execute(query, [token]).fetchall()
+        record = record_by_id(db, release, name)
+    if record is None:
+        raise UserError(f"The ledger lacks {name}. `raycorpus verify` says what is damaged.")
     dtype = np.dtype(release.info["tokenizer"]["dtype"])
     data = files.read(release.url(shard.bin), start * dtype.itemsize, end * dtype.itemsize)
     ids, document = np.frombuffer(data, dtype), release.row(shard.text, number)
@@ -30,12 +38,7 @@ def trace(release: ReleaseFolder, shard_path: str, token: int) -> dict[str, Any]
     if not is_eos:
         tokenizer = load_tokenizer(files.read(release.url(TOKENIZER)))
         first, last = token_span(tokenizer, ids[:-1], text, token - start)
-    with database() as db:
-        own = [name for name in release.ledger_files if name.startswith(f"ledger/{shard.source}-")]
-        add_view(db, "ledger", release, own)
-        columns = "id, source, locator, url, date, license, group_id, split"
-        [record] = rows(db, f"SELECT {columns} FROM ledger WHERE id = ? LIMIT 1", document["id"])
-    return record | {
+    found = {field: record[field] for field in _FIELDS} | {
         "shard": shard.bin,
         "token": token,
         "token_id": int(ids[token - start]),
@@ -47,6 +50,7 @@ def trace(release: ReleaseFolder, shard_path: str, token: int) -> dict[str, Any]
         "before": text[max(0, first - _CONTEXT_CHARS) : first],
         "after": text[last : last + _CONTEXT_CHARS],
     }
+    return found | {"original": fetch_original(release, record)} if source else found
 
 
 def _find_shard(release: ReleaseFolder, path: str) -> ShardInfo:

@@ -1,8 +1,11 @@
 """Commands that check and explain releases."""
 
+from typing import Annotated
+
 import typer
 
 import raycorpus
+from raycorpus.cli.explanations import say_comparison, say_record
 from raycorpus.cli.options import AsJson, ReleasePath
 from raycorpus.cli.output import complain, say, say_json
 
@@ -23,4 +26,32 @@ def verify(release: ReleasePath, as_json: AsJson = False) -> None:
     raise typer.Exit(1 if faults else 0)
 
 
-COMMANDS = [verify]
+def explain(
+    release: ReleasePath,
+    record: Annotated[str, typer.Argument(metavar="ID", help="A record's id or URL.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show one record's origin, measurements, decision, relatives and tokens."""
+    found = raycorpus.Release(release).explain(record)
+    (say_json if as_json else say_record)(found)
+
+
+def diff(
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The earlier release.")],
+    after: Annotated[str, typer.Argument(metavar="AFTER", help="The later release.")],
+    records: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write every changed record as Parquet.")
+    ] = None,
+    html: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the comparison as a page.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two releases, and why."""
+    found = raycorpus.Release(before).diff(after, records=records, html=html)
+    (say_json if as_json else say_comparison)(found)
+    for written in filter(None, (records, html)):
+        complain(f"Wrote {written}")
+
+
+COMMANDS = [verify, explain, diff]

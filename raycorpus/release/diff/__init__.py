@@ -1,0 +1,1 @@
+"""Compares two releases: which settings differ, which records changed, and what caused each."""

@@ -1,0 +1,1 @@
+"""Pages for people: a release's report and data card, and the comparison of two releases."""
