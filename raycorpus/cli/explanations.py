@@ -7,7 +7,6 @@ from typing import Any
 from raycorpus.cli.output import cell, say, say_fields, say_table
 from raycorpus.release import wording
 
-
 _FIELD_CHARS = 2000
 
 
