@@ -1,0 +1,1 @@
+"""The tasks behind the `contamination` family of measurements."""
