@@ -3,11 +3,16 @@
 # credentials belong to the nodes, not here.
 working_dir: .
 excludes: # an allow-list, so that a data folder or a workspace beside the code is never uploaded
-  - "/*"
+  - "/[!.]*" # everything, but for "." itself, which "/*" would match
+  - "/.?*"
   - "!/raycorpus"
+  - "!/raycorpus/**"
   - "!/jobs"
+  - "!/jobs/**"
   - "!/configs" # with the tokenizer, models, word lists and deny list that a config names
+  - "!/configs/**"
   - "!/manifests"
+  - "!/manifests/**"
   - "__pycache__"
   - "/configs/**/work"
   - "/configs/**/data"
