@@ -13,6 +13,7 @@ import argparse
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,11 @@ def texts_in(folder: Path) -> Iterator[str]:
             yield orjson.loads(line)["text"]
 
 
+@cache
+def pools_of(corpus: Path) -> dict[str, Pool]:
+    return {f.name: Pool.of(texts_in(f)) for f in sorted(corpus.iterdir()) if f.is_dir()}
+
+
 @dataclass
 class Written:
     records: int = 0
@@ -118,7 +124,7 @@ def write_source(
 
 def generate_documents(corpus: Path, out: Path, text_bytes: float) -> Written:
     """Each source keeps its share of the text. One document in ten is a copy, exact or near."""
-    pools = {f.name: Pool.of(texts_in(f)) for f in sorted(corpus.iterdir()) if f.is_dir()}
+    pools = pools_of(corpus)
     scale = text_bytes / sum(pool.size for pool in pools.values())
     sources = [
         write_source(pool, out / name, Copies(10, near=True), text_bytes=pool.size * scale)
@@ -129,7 +135,7 @@ def generate_documents(corpus: Path, out: Path, text_bytes: float) -> Written:
 
 def generate_short_records(corpus: Path, out: Path, records: int) -> Written:
     """Records of a few clauses from the sources named `*-zh`. One in three is an exact copy."""
-    clauses = [Pool.of(texts_in(folder)).clauses for folder in sorted(corpus.glob("*-zh"))]
+    clauses = [pool.clauses for name, pool in pools_of(corpus).items() if name.endswith("-zh")]
     pool = Pool(pa.concat_arrays(clauses), np.array(_SHORT_CLAUSES))
     return write_source(pool, out / "short", Copies(3, near=False), records=records)
 
