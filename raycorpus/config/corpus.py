@@ -38,6 +38,9 @@ class TokenizerTraining(Section):
     sample_bytes: int = Field(default=24_000_000, ge=1)
 
 
+TOKENIZER_KINDS = ("train", "file", "hub", "release")
+
+
 class Tokenizer(Section):
     train: TokenizerTraining | None = None
     file: Location | None = None
@@ -50,7 +53,7 @@ class Tokenizer(Section):
     def _choose_one(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        chosen = [k for k in ("train", "file", "hub", "release") if given.get(k) is not None]
+        chosen = [k for k in TOKENIZER_KINDS if given.get(k) is not None]
         if len(chosen) > 1:
             raise ValueError(f"{' and '.join(chosen)} are both given; keep one, or set one to null")
         return given if chosen else given | {"train": {}}

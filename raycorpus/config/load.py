@@ -8,7 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from raycorpus import files
-from raycorpus.config.corpus import Config
+from raycorpus.config.corpus import TOKENIZER_KINDS, Config
 from raycorpus.config.section import UnknownKeyError
 from raycorpus.errors import UserError, nearest
 
@@ -65,7 +65,16 @@ def with_overrides(settings: dict[str, Any], overrides: Sequence[str]) -> dict[s
         key, equals, value = override.partition("=")
         if not equals:
             raise UserError(f"--set {override}: write it as KEY=VALUE, as in dedup.threshold=0.9.")
-        settings = _with(settings, key.strip().split("."), _parse(value, f"--set {key}"), key)
+        path = key.strip().split(".")
+        if (
+            path[0] == "tokenizer"
+            and path[1:2]
+            and path[1] in TOKENIZER_KINDS
+            and value.strip() != "null"
+        ):
+            for other in set(TOKENIZER_KINDS) - {path[1]}:  # choosing one kind drops the others
+                settings = _with(settings, ["tokenizer", other], None, key)
+        settings = _with(settings, path, _parse(value, f"--set {key}"), key)
     return settings
 
 

@@ -37,7 +37,8 @@ _INVARIANTS = {
             SELECT source, locator, count(*) AS pieces, list(segment_start ORDER BY segment_start)
                 AS starts, list(segment_end ORDER BY segment_start) AS ends
             FROM ledger WHERE segment_start IS NOT NULL GROUP BY ALL) USING (source, locator)
-        WHERE pieces IS DISTINCT FROM segments OR starts[1] <> 0 OR starts[2:] <> ends[:-2]""",
+        WHERE pieces IS DISTINCT FROM segments OR starts[1] <> 0 OR starts[2:] <> ends[:-2]
+            OR ends[-1] IS DISTINCT FROM whole.segment_end""",
     "the kept records are not the indexed documents": """
         SELECT any_value(id) FROM (
             SELECT id, group_id, split || '/' || source AS folder, tokens, 1 AS side

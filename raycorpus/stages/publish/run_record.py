@@ -51,6 +51,7 @@ def run_record(
         "workers": runner.workers or runner.cpus,
         "stages": {stage: asdict(cost) for stage, cost in runner.costs.items()},
         "workspace": config.locate(config.workspace),
+        "deny_list": config.deny_url,
         "roots": {name: config.locate(source.root) for name, source in manifest.sources.items()},
         "blocks": blocks,
         "tasks": sorted(runner.keys),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from raycorpus import files
-from raycorpus.engine.runner import Runner
+from raycorpus.engine.runner import Runner, WorkPendingError
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.release import layout
@@ -44,6 +44,10 @@ def publish(
         url, exists = naming.choose(releases, name, draft["identity"])
         if exists:
             return url, False
+        if runner.dry_run:
+            raise WorkPendingError(
+                STAGE, [Copy(file.blob, path) for path, file in contents.items()]
+            )
         try:
             with naming.staged(url, draft["identity"]) as folder:
                 copies = [Copy(f.blob, f"{folder}/{path}") for path, f in contents.items()]

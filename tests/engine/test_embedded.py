@@ -1,0 +1,83 @@
+"""Watches a real embedded Ray from outside: where it listens, whom it calls, and who may call it."""
+
+import ipaddress
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+# Ray is imported first, as a user's program may do: its defaults are then already read.
+PROGRAM = """
+import sys, ray, raycorpus
+from raycorpus.demo import write_demo
+from pathlib import Path
+with raycorpus.session(1):
+    raycorpus.build(write_demo(Path(sys.argv[1])))
+    print(ray.get_runtime_context().gcs_address, flush=True)
+    input()
+"""
+CALLER = """
+import sys, ray
+from ray._raylet import GcsClient
+GcsClient(address=sys.argv[1]).internal_kv_keys(b"", None, timeout=5)
+"""
+
+
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory):
+    """The running program, its Ray's address, and every address that its sockets had."""
+    folder = tmp_path_factory.mktemp("embedded")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("RAY_")}
+    command = [sys.executable, "-c", PROGRAM, folder / "demo"]
+    with subprocess.Popen(
+        command, stdin=-1, stdout=-1, text=True, env=environment | {"HOME": str(folder)} | _caches()
+    ) as program:
+        os.set_blocking(program.stdout.fileno(), False)
+        addresses, commands, address = set(), set(), b""
+        while not address and program.poll() is None:
+            for process in (root := psutil.Process(program.pid), *root.children(recursive=True)):
+                with suppress(psutil.Error):
+                    commands.add(" ".join(process.cmdline()[:3]))
+                    for socket in process.net_connections("inet"):
+                        addresses.update(end.ip for end in (socket.laddr, socket.raddr) if end)
+            with suppress(BlockingIOError):
+                address = os.read(program.stdout.fileno(), 100)
+            time.sleep(0.1)
+        yield address.decode().strip(), addresses, commands, root.children(recursive=True)
+        program.stdin.write("\n")
+
+
+def _caches():
+    return {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))}
+
+
+def test_every_socket_is_on_loopback(watched):
+    address, addresses, commands, _ = watched
+    assert address and addresses
+    parsed = [ipaddress.ip_address(ip.removeprefix("::ffff:")) for ip in addresses]
+    assert [ip for ip in parsed if not ip.is_loopback] == []
+    assert not [c for c in commands if "dashboard.py" in c]  # it asks cloud metadata addresses
+
+
+def test_only_the_right_token_is_accepted(watched):
+    address, _, _, processes = watched
+    token = next(p for p in processes if p.name() == "raylet").environ()["RAY_AUTH_TOKEN"]
+
+    def call(token):
+        environment = os.environ | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
+        return subprocess.run(
+            [sys.executable, "-c", CALLER, address],
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    assert call(token).returncode == 0
+    refused = call("0" * 64)
+    assert refused.returncode != 0
+    assert "token" in refused.stderr.lower()

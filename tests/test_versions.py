@@ -1,0 +1,38 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import raycorpus
+from raycorpus.versions import ingredients
+
+MODULES = [
+    "text.signals.lines",
+    "text.signals.markup",
+    "stages.encode.tokenize",
+    "stages.relate.near",
+]
+
+
+def versions(root):
+    script = f"from raycorpus.versions import code_version as v; print(*(v('raycorpus.' + m) for m in {MODULES}))"
+    return subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).split()
+
+
+def test_an_edit_changes_the_version_of_just_what_imports_it(tmp_path):
+    shutil.copytree(Path(raycorpus.__file__).parent, tmp_path / "raycorpus")
+    for edited, expected in (
+        ("text/signals/lines.py", [1, 0, 0, 0]),
+        ("text/characters.py", [1, 1, 0, 1]),
+        ("cli/main.py", [0, 0, 0, 0]),
+    ):
+        before = versions(tmp_path)
+        with open(tmp_path / "raycorpus" / edited, "a") as file:
+            file.write("# edited\n")
+        assert [a != b for a, b in zip(before, versions(tmp_path), strict=True)] == expected
+
+
+def test_a_library_counts_only_for_the_code_that_uses_it():
+    assert "tokenizers" in ingredients("raycorpus.stages.encode.tokenize")
+    assert not {"tokenizers", "pycld2", "ray"} & ingredients("raycorpus.stages.relate.near").keys()
+    assert {"pycld2", "unicodedata"} <= ingredients("raycorpus.text.signals.language").keys()
