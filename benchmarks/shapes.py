@@ -105,7 +105,8 @@ class Shapes:
                 body = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + page.read_bytes()
                 header = (
                     f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:page:{number}>\r\n"
-                    f"WARC-Target-URI: https://pages.example/{number}\r\nContent-Length: {len(body)}\r\n"
+                    f"WARC-Target-URI: https://pages.example/{number}\r\n"
+                    f"Content-Length: {len(body)}\r\n"
                     "Content-Type: application/http; msgtype=response\r\n\r\n"
                 )
                 file.write(header.encode() + body + b"\r\n\r\n")

@@ -57,12 +57,10 @@ def main() -> None:
     print(f"{'':12}{'CPU s':>9}{'wall s':>9}{'kept MB':>9}{'largest process MB':>20}")
     sides = (("raycorpus", ours, text_bytes(result, "kept")), ("datatrove", theirs, their_kept))
     for name, usage, kept in sides:
-        print(
-            f"{name:12}{usage.cpu_seconds:9.1f}{usage.seconds:9.1f}{kept / 1e6:9.1f}{usage.peak_rss / 1e6:20.0f}"
-        )
-    print(
-        f"{'ratio':12}{theirs.cpu_seconds / ours.cpu_seconds:9.1f}{theirs.seconds / ours.seconds:9.1f}\n"
-    )
+        spent = f"{usage.cpu_seconds:9.1f}{usage.seconds:9.1f}"
+        print(f"{name:12}{spent}{kept / 1e6:9.1f}{usage.peak_rss / 1e6:20.0f}")
+    in_cpu, in_wall = theirs.cpu_seconds / ours.cpu_seconds, theirs.seconds / ours.seconds
+    print(f"{'ratio':12}{in_cpu:9.1f}{in_wall:9.1f}\n")
     for stage, cost in result["stages"].items():
         print(f"{stage:12}{cost['cpu_seconds']:9.1f}{cost['seconds']:9.1f}")
     in_tasks = sum(cost["cpu_seconds"] for cost in result["stages"].values())

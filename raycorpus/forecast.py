@@ -1,6 +1,7 @@
 """A dry run: what a build would compute, and why. It starts no Ray and publishes nothing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from raycorpus import files, pipeline
@@ -11,6 +12,7 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
 from raycorpus.release.layout import MANIFEST, RUN, TOKENIZER
 from raycorpus.sources.manifest import differences, read_manifest
+from raycorpus.stages.footprint import estimate_disk
 from raycorpus.stages.publish.draft import deny_summary
 from raycorpus.versions import code_version, library_version
 
@@ -38,11 +40,13 @@ def forecast(
         later = list(stages)[list(stages).index(pending.stage) + 1 :]
         known |= {name: {"computed": None, "reused": None} for name in later}
     latest = max(releases_in(settings.releases_url), key=_started, default=None)
+    inputs = [(file.path, file.size) for source in prepared.pinned.inputs for file in source]
     return {
         "dry_run": True,
         "release": unchanged,
         "stages": known,
         "inputs": sorted({task.about for task in pending.tasks} - {""}) if pending else [],
+        "disk": asdict(estimate_disk(inputs, remote=files.is_remote(settings.cache_url))),
         "compared_with": latest.path if latest else None,
         "why": _why(latest, prepared) if pending else [],
     }

@@ -15,7 +15,8 @@ MODULES = [
 
 
 def versions(root):
-    script = f"from raycorpus.versions import code_version as v; print(*(v('raycorpus.' + m) for m in {MODULES}))"
+    names = [f"raycorpus.{module}" for module in MODULES]
+    script = f"from raycorpus.versions import code_version; print(*map(code_version, {names}))"
     return subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).split()
 
 

@@ -108,7 +108,10 @@ class Config(Section):
 
     @property
     def manifest_url(self) -> str:
-        return self.locate(self.manifest or f"{self.name}.manifest.json")
+        url = self.locate(self.manifest or f"{self.name}.manifest.json")
+        if self.manifest is None and files.is_uploaded(url) and not files.exists(url):
+            return f"{self.locate(self.workspace)}/{self.name}.manifest.json"  # to outlive the job
+        return url
 
     @property
     def deny_url(self) -> str:

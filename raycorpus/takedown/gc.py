@@ -16,6 +16,7 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
 from raycorpus.release.layout import MANIFEST, RUN
 from raycorpus.stages.deny.denylist import read_deny_list
+from raycorpus.stages.publish.naming import clear_unfinished
 from raycorpus.takedown.affected import Struck, find_struck
 
 _NAMED_FILE = re.compile(rb'"file":"([0-9a-f]{32})"')
@@ -26,6 +27,7 @@ _CLOCK_SLACK_SECONDS = 2
 class Garbage:
     """Files to remove, with their sizes, and the places outside the cache with denied text."""
 
+    releases_url: str
     unneeded: dict[str, int] = field(default_factory=dict)
     denied: dict[str, int] = field(default_factory=dict)
     releases: list[str] = field(default_factory=list)
@@ -42,6 +44,7 @@ class Garbage:
         }
 
     def remove(self) -> None:
+        clear_unfinished(self.releases_url)
         urls = [*self.unneeded, *self.denied]
         # Markers go first, so that an interrupted run leaves none that names a missing file.
         for markers in (True, False):
@@ -50,7 +53,7 @@ class Garbage:
 
 
 def find_garbage(config: Config) -> Garbage:
-    store, garbage = Store(config.cache_url), Garbage()
+    store, garbage = Store(config.cache_url), Garbage(config.releases_url)
     # Listed before anything else is read, so that whatever a build adds later is never seen.
     markers, blobs = (_listing(f"{store.root}/{folder}") for folder in ("tasks", "blobs"))
     since = running_since(store.root)

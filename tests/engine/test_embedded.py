@@ -1,4 +1,4 @@
-"""Watches a real embedded Ray from outside: where it listens, whom it calls, and who may call it."""
+"""Watches a real embedded Ray: where it listens, whom it calls, and who may call it."""
 
 import ipaddress
 import os
