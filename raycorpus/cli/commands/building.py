@@ -95,9 +95,7 @@ def _say_forecast(found: dict[str, Any]) -> None:
     say(f"\nWhy, against {found['compared_with']}:" if found["compared_with"] else "\nWhy:")
     say("\n".join(f"  {reason}" for reason in found["why"]))
     peak, cache = (found["disk"][part] / 1e9 for part in ("peak", "cache"))
-    say(
-        f"\nA build from nothing needs about {peak:,.2f} GB, {cache:,.2f} GB of it cache."
-    )
+    say(f"\nA build from nothing needs about {peak:,.2f} GB, {cache:,.2f} GB of it cache.")
 
 
 def _say_counts(info: dict[str, Any]) -> None:
