@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import nest, values
+from raycorpus.arrays import values
 from raycorpus.config.corpus import Config
 from raycorpus.config.privacy import Clean
 from raycorpus.engine.runner import Runner
@@ -17,6 +17,7 @@ from raycorpus.stages.decide.reasons import DENIED, reasons
 from raycorpus.stages.deny.denylist import Entry
 from raycorpus.stages.deny.matching import by_name, by_text, denial_view, entries_table
 from raycorpus.stages.measure.matching import Fingerprints, Sketches
+from raycorpus.stages.measure.rejections import rejection_column
 from raycorpus.text.texts import Texts
 
 STAGE = "decide"
@@ -48,8 +49,8 @@ class Deny(Task[Blob]):
         )
         why = pc.coalesce(by_name(entries, records), copies)
         rows = np.flatnonzero(values(why.is_valid()))
-        found = reasons(rows, DENIED, detail=why.drop_null()).drop_columns("at").to_struct_array()
-        return store.put_table(pa.table({"denied": nest(found, rows, len(records))}))
+        found = rejection_column(reasons(rows, DENIED, detail=why.drop_null()), len(records))
+        return store.put_table(pa.table({"denied": found}))
 
 
 @dataclass(frozen=True)

@@ -56,10 +56,15 @@ class Forest(NamedTuple):
 
 
 def span(all_edges: pa.Table) -> Forest:
-    left, right, kind = (values(all_edges[name]) for name in ("node", "other", "kind"))
+    left, right, kind = (all_edges[name].to_numpy() for name in ("node", "other", "kind"))
     order = np.lexsort((right, left, -values(all_edges["similarity"]), kind))
-    nodes, ends = np.unique(np.concatenate([left[order], right[order]]), return_inverse=True)
-    left, right, kind = *np.split(ends, 2), kind[order]
+    # Sorted in place: `np.unique` would need several times the memory.
+    nodes = np.concatenate([left, right])
+    nodes.sort()
+    nodes = nodes[run_starts(nodes)]
+    left = np.searchsorted(nodes, left)[order]
+    right = np.searchsorted(nodes, right)[order]
+    kind = kind[order]
     roots = np.arange(len(nodes))
     close = int(np.searchsorted(kind, Kind.PARENT, "right"))
     joined = _unite(roots, left[:close], right[:close])

@@ -38,8 +38,10 @@ class Unite(Task[United]):
     def run(self, store: Store) -> United:
         tables = files.overlapped(store.root, store.table, self.edges)
         forest = span(pa.concat_tables([EDGES.empty_table(), *tables]))
+        del tables
         close = forest.edges.filter(values(forest.edges["kind"]) <= Kind.PARENT)
-        alone = ~np.isin(forest.family, forest.family[forest.family != forest.nodes])
+        alone = forest.family == forest.nodes
+        alone[np.searchsorted(forest.nodes, forest.family[~alone])] = False
         columns = [forest.nodes, pa.array(forest.family, mask=alone), forest.group]
         family = forest.family[np.searchsorted(forest.nodes, values(close["node"]))]
         partitions = partitions_for(len(forest.nodes) * _MEMBER_BYTES)
