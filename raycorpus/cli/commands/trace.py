@@ -5,8 +5,9 @@ from typing import Annotated, Any
 import typer
 
 import raycorpus
+from raycorpus.cli.explanations import say_trace
 from raycorpus.cli.options import AsJson, ReleasePath
-from raycorpus.cli.output import say_fields, say_json, say_table
+from raycorpus.cli.output import say_json, say_table
 from raycorpus.errors import UserError
 
 
@@ -50,7 +51,7 @@ def trace(
         _trace_step(release, step, state, settings, overrides or [], as_json)
     elif step is None and shard is not None and token is not None:
         found = raycorpus.Release(release).trace(shard, token, source=source)
-        (say_json if as_json else say_fields)(found)
+        (say_json if as_json else say_trace)(found)
     else:
         raise UserError("Give either --shard and --token (with --source, if wanted), or --step.")
 
