@@ -31,7 +31,7 @@ DEFAULT_LANGUAGES = ["zh", "en"]
 # docs/filters.md has what each limit costs on real text.
 DEFAULT_LIMITS: Limits = {
     "units": Limit(min=10),  # below this: bare titles and "X may refer to:"
-    "menu_score": Limit(max=0.6),  # articles stay under 0.5, and a page's furniture is over 0.7
+    "menu_score": Limit(max=0.6),  # few articles pass 0.5, and most furniture is over 0.7
     "top_phrase_share": Limit(max=0.3),  # a stub on one long name reaches 0.2
     "repeated_phrase_share": Limit(max=0.75),  # shuffled keywords; long laws stay below
     "repeated_passage_share": Limit(max=0.6),  # a text said twice is 0.5, and so is a song
@@ -70,6 +70,7 @@ class Classifier(Section):
     path: Location  # a model from `raycorpus classifier`, or a fastText model
     label: str | None = None  # for fastText: the label whose probability is the score
     languages: Languages | None = None  # records in other languages are left unscored
+    split_han: bool = False  # for fastText: put spaces around each Han character
 
     @model_validator(mode="before")
     @classmethod

@@ -14,6 +14,8 @@ from raycorpus.config.sources import Source
 from raycorpus.errors import UserError, nearest
 from raycorpus.kernels import Array
 from raycorpus.plugins import modules_in
+from raycorpus.release.layout import LEDGER
+from raycorpus.stages.blocks import RECORDS
 from raycorpus.stages.decide.reasons import REASONS, reasons
 from raycorpus.text.columns import Column
 
@@ -43,6 +45,9 @@ def rules_for(config: Config, source: Source) -> Rules:
 
 def check_rules(config: Config, columns: dict[str, Column]) -> None:
     """Refuses a limit that could never apply, before any work is done."""
+    own = config.filters.signals.keys() | config.filters.classifiers.keys()
+    if taken := own & {*LEDGER.names, *RECORDS.names, "text", "denied", "blocked_url"}:
+        raise UserError(f"filters: the ledger uses the name '{min(taken)}'. Give yours another.")
     numeric = [name for name, column in columns.items() if _is_numeric(column.type)]
     levels: list[Filters | Source] = [config.filters, *config.sources]
     for level in levels:

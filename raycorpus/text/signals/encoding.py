@@ -26,7 +26,7 @@ for _members, _flag in (
     (b"abcdefABCDEFxu%\\,: \n", _HEX),
 ):
     _CLASSES[list(_members)] |= _flag
-_LEAST_PART = 200  # under one part in so many, a share is not worth a closer look and reads as 0
+_LEAST_PART = 400  # a text with fewer suspects than one in so many bytes is not searched
 
 
 def measure(texts: Texts) -> dict[str, pa.Array]:
@@ -65,7 +65,7 @@ def _mojibake() -> str:
             # UTF-8 or a double-byte codec read as Latin-1 or Windows-1252.
             f"[à-ï]{tail}{{2}}|[ÂÃ]{tail}|{high}*[À-ÿ]{high}{{3,}}",
             # GBK read as Big5, known by what becomes of its commas and full stops.
-            r"\p{Han}{1,4}[ㄛ﹝]",
+            "[一-鿿]{1,4}[ㄛ﹝]",
             # U+FFFD read as GBK, uninitialised memory, and characters that a codec could not write.
             r"锟斤拷|烫{4,}|屯{4,}|(?:\?{4,}[^?]{1,2}){3,}",
         )

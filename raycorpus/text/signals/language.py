@@ -20,7 +20,7 @@ COLUMNS = {
 # Shares of Han and kana among the units. Code dilutes a Chinese article, so between the first and
 # the last it is the grammar words that tell it from an English article that quotes Chinese.
 _LEAST, _PLENTY, _MOST = 0.04, 0.2, 0.6
-_HAN_PER_ENGLISH_GRAMMAR_WORD = 4
+_HAN_PER_ENGLISH_GRAMMAR_WORD = 3
 # Chinese quotes Japanese names and titles, but seldom its particles or its own forms of kanji.
 _JAPANESE = (
     "のはをにがとでたてすもるノハヲニ駅県発図対沢広関売読続験経済産総働込円歳戦権変応処気楽様実団労"

@@ -34,7 +34,7 @@ _UNBROKEN_RUN = 40  # so many characters with no break are unpunctuated text, no
 # Speech and free verse lack full stops but not grammar words. Each one vouches for so many units.
 _PER_CHINESE_WORD, _PER_ENGLISH_WORD = 4, 2
 # A word of a site's navigation counts as so many more units, when it is not in a sentence.
-_PER_NAVIGATION_WORD = 8
+_PER_NAVIGATION_WORD = 10
 _NAVIGATION_PAIRS = """首页 首頁 登录 登入 注册 註冊 版权 版權 分享 微博 微信 评论 評論 收藏 打印
     关闭 导航 频道 頻道 更多 热门 熱門 推荐 推薦 搜索 搜尋 点击 點擊 订阅 訂閱 举报 网站 網站
     责编 扫码 返回 排行 广告"""
@@ -72,7 +72,7 @@ def _scan(
         own = entries[offsets[text] : offsets[text + 1]]
         own_units = units[bounds[text] : bounds[text + 1]]
         own_starts = starts[bounds[text] : bounds[text + 1]]
-        unit = at = loose = items = wrapped = metre = same_metre = 0
+        unit = at = loose = items = wrapped = width = 0
         held = np.zeros(_WRAPPED_LINES, np.int64)  # what the last long fragments added to `loose`
         fenced = False
         while at < len(own):
@@ -89,16 +89,16 @@ def _scan(
             if fenced or not size:
                 continue
             shape, pieces = _shape(line, size, wrapped > 0)
-            same_metre = same_metre + 1 if size == metre == len(line) else 0
-            metre = size
+            is_even, width = len(line) == width, len(line)
+            is_verse = is_even and size == width and size in (5, 7)
             if shape == _SENTENCE:
                 loose -= held[:wrapped].sum()
             elif shape == _LINK:
                 loose, items = loose + size, items + pieces
-            elif shape == _FRAGMENT and not (same_metre and size in (5, 7)):
+            elif shape == _FRAGMENT and not is_verse:
                 size = _fragment_weight(own_units[first:unit], sets)
                 loose, items = loose + size, items + pieces
-                if len(line) >= _WRAPPED_CHARS:
+                if width >= _WRAPPED_CHARS or (is_even and width >= _WRAPPED_CHARS // 2):
                     held[wrapped % _WRAPPED_LINES] = size
                     wrapped += 1
                     continue
@@ -150,7 +150,7 @@ def _shape(line: Array, size: int, continues: bool) -> tuple[int, int]:
     """What a line of `size` units is, and how many items it would make in a list."""
     if (size >= _LEAST_SENTENCE or continues) and _ends_sentence(line):
         return _SENTENCE, 0
-    stops = code = links = cells = numbers = run = longest = 0
+    stops = pauses = code = links = cells = numbers = run = longest = 0
     pieces = _ITEM
     for i in range(len(line)):
         kind, point = line[i] >> KIND_SHIFT, line[i] & FOLDED
@@ -175,6 +175,10 @@ def _shape(line: Array, size: int, continues: bool) -> tuple[int, int]:
             code += 1
         elif point == ord("<"):
             code += next_point == ord("/")
+        elif point == ord("!") or point == ord("?") or point == ord(";"):
+            pauses += before >> KIND_SHIFT >= KANA
+        elif point == ord("_"):
+            code += before >> KIND_SHIFT == after >> KIND_SHIFT == LATIN
         elif point == ord("("):
             code += before >> KIND_SHIFT == LATIN
         elif kind == SPACE or point == ord(",") or point == ord("|"):
@@ -182,7 +186,9 @@ def _shape(line: Array, size: int, continues: bool) -> tuple[int, int]:
             cells += point == ord("\t") and before >> KIND_SHIFT != SPACE
             numbers += after >> KIND_SHIFT == DIGIT and _is_number(line[i + 1 :])
     first, last = line[0] & FOLDED, line[-1] & FOLDED
-    if stops and size >= 3 * _LEAST_SENTENCE:
+    if stops and (size >= 3 * _LEAST_SENTENCE or continues):
+        return _SENTENCE, 0
+    if pauses > 1 and size >= _UNBROKEN_RUN:  # too long for a headline
         return _SENTENCE, 0
     if links and first == ord("!"):
         return _OTHER_BODY, 0  # a figure

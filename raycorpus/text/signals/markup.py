@@ -15,7 +15,7 @@ COLUMNS = {
 }
 
 _LONGEST_TAG, _LONGEST_ENTITY = 1000, 10
-# With no slash or attribute only these are tags: not <stdio.h>, <T> or a mask such as <EMAIL>.
+# With no slash or attribute only these are tags: not <stdio.h>, <T> or a ticker such as <IBM>.
 _LAYOUT_TAGS = """p a br hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 div span font center html head body
     title style script nav header footer section"""
 # With no attribute these only format the text, as Markdown's own marks do.

@@ -140,7 +140,7 @@ KEEP = {
     "table of zeros": "单位矩阵的对角线上都是一，其余位置都是零。\n"
     + "\n".join(" ".join("01"[i == j] for j in range(12)) for i in range(12)),
     "checksum": f"{PROSE}\n数据文件的校验值是 {NOISE[:32].hex()}。",
-    "masks": "联系人邮箱 <EMAIL>，电话 <PHONE> 或 [PHONE]，服务器地址 <IP_ADDRESS>。",
+    "masks": "联系人邮箱 [EMAIL]，电话 [PHONE] 或 [PHONE]，服务器地址 [IP_ADDRESS]。",
     "about mojibake": f"{PROSE}如果看到“锟斤拷”，说明编码弄错了。",
     "japanese title": "《となりのトトロ》是一部动画电影，讲的是两姐妹搬到乡下以后遇见森林精灵的故事。",
     "accents": f"{ENGLISH} Zoë’s café in São Paulo serves crème brûlée.",

@@ -10,8 +10,10 @@ from raycorpus.arrays import place, single
 from raycorpus.config.corpus import Config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.task import content_key
 from raycorpus.errors import UserError
 from raycorpus.stages.blocks import Block
+from raycorpus.stages.measure.given_files import note_digest
 from raycorpus.stages.measure.measurement import Measurement, Plan
 from raycorpus.stages.pin import Pinned
 from raycorpus.text.columns import Column, number
@@ -58,6 +60,8 @@ def columns(config: Config) -> dict[str, Column]:
 
 def plan(runner: Runner, config: Config, pinned: Pinned, blocks: list[Block]) -> list[Plan]:
     functions = _functions(config).items()
+    for name, function in functions:
+        note_digest(runner, f"signals.{name}", content_key(function))
     return [
         {f"signal {n}": UserSignal(b.texts, b.records, n, f, about=b.about) for n, f in functions}
         for b in blocks

@@ -1,0 +1,1 @@
+"""Looking at a release's records, and learning from them: samples and classifiers."""

@@ -1,0 +1,160 @@
+"""Examples for a classifier, none of them from a release's validation or test groups."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from raycorpus import files
+from raycorpus.config.privacy import Clean
+from raycorpus.errors import UserError, nearest
+from raycorpus.kernels import Array
+from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.sql import Database, rows
+from raycorpus.review.sample import RANK, Among, check_names, rules_in
+from raycorpus.review.texts import CACHE_GONE, DENIED, TextFinder
+from raycorpus.sources.scan import read_records
+from raycorpus.stages.cleaning import clean_texts
+from raycorpus.text.fingerprint import fingerprints
+from raycorpus.text.texts import Texts, gram_hashes
+
+_SHINGLE_UNITS = 5
+_COPIED = 0.5  # of an example's shingles in held-out text; grouping starts at about 0.8
+
+
+class Example(NamedTuple):
+    text: str
+    source: str  # a source of the release, or a file
+    group: str
+    fingerprint: str
+
+
+@dataclass
+class Examples:
+    release: ReleaseFolder
+    db: Database
+    seed: int
+    finder: TextFinder
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def named(self, name: str, most: int, *, positive: bool) -> list[Example]:
+        """`name` is a source, `kept`, `rejected`, `reason:RULE` or a file of records."""
+        sources = list(self.release.info["rules"])
+        statuses = ["kept"] if positive else ["kept", "rejected"]
+        if name in sources:
+            found = self.drawn(Among(sources=[name], statuses=statuses), most)
+        elif name in ("kept", "rejected"):
+            found = self.drawn(Among(statuses=[name]), most)
+        elif name.startswith("reason:"):
+            check_names(name, rules := [name.removeprefix("reason:")], rules_in(self.db))
+            found = self.drawn(Among(reasons=rules), most)
+        elif files.filesystem(name).isfile(files.absolute(name)):
+            found = self._from_file(name, most)
+        else:
+            hint = nearest(name, [*sources, "kept", "rejected"])
+            raise UserError(f"'{name}' is neither a source of the release nor a file; {hint}")
+        if not found:
+            raise UserError(f"'{name}' has no usable example outside validation and test.")
+        return found
+
+    def drawn(self, among: Among, most: int, but_groups: list[str] | None = None) -> list[Example]:
+        """Records of the train split."""
+        condition, parameters = among.condition()
+        self.db.register("unwanted", pa.table({"name": pa.array(but_groups or [], pa.string())}))
+        found = rows(
+            self.db,
+            f"""SELECT id, source, status, reasons, split, group_id, fingerprint FROM ledger
+                WHERE split = 'train' AND units > 0 AND status != 'segmented' AND {condition}
+                    AND group_id NOT IN (SELECT name FROM unwanted)
+                    AND NOT list_contains(list_transform(reasons, lambda r: r.rule), 'contaminated')
+                ORDER BY {RANK} LIMIT {int(most)}""",
+            *parameters,
+            self.seed,
+        )
+        self.finder.add_texts(found)
+        if any(row["no_text"] == CACHE_GONE for row in found):
+            raise UserError(f"Some examples have no text: {CACHE_GONE}.")
+        self.left_out["denied"] += sum(row["no_text"] == DENIED for row in found)
+        return [
+            Example(row["text"], row["source"], row["group_id"], row["fingerprint"])
+            for row in found
+            if row["text"]
+        ]
+
+    def _from_file(self, path: str, most: int) -> list[Example]:
+        def rank(record: dict[str, Any]) -> int:
+            return xxhash.xxh3_64_intdigest(
+                f"{self.seed}:{record['text']}".encode(errors="replace")
+            )
+
+        records = heapq.nsmallest(most, self._records(path), key=rank)
+        if not records:
+            raise UserError(f"{path} has no readable record with a `text` field.")
+        raw = pa.array([r["text"].encode(errors="replace") for r in records], pa.large_string())
+        texts = Texts(clean_texts(raw, Clean(**self.release.info["config"]["clean"]))[0])
+        prints = fingerprints(texts).to_pylist()
+        names = [
+            [digest, *(str(name) for name in _names(record) if name is not None)]
+            for digest, record in zip(prints, records, strict=True)
+        ]
+        held_out = self._are_held_out(names) | (self._share_in_held_out(texts) >= _COPIED)
+        self.left_out["in_validation_or_test"] += int(held_out.sum())
+        return [
+            Example(text, path, str(record.get("group_id") or digest), digest)
+            for text, record, digest, out in zip(
+                texts.strings.to_pylist(), records, prints, held_out, strict=True
+            )
+            if not out
+        ]
+
+    def _records(self, path: str) -> Iterator[dict[str, Any]]:
+        for _, record in read_records(files.absolute(path), fields=["text"]):
+            if isinstance(record.get("text"), str) and record["text"].strip():
+                yield record
+            else:
+                self.left_out["without_text"] += 1
+
+    def _are_held_out(self, names: list[list[str]]) -> Array:
+        """Whether any of an example's names is a fingerprint, id or group outside train."""
+        self.db.register("asked", pa.table({"name": [name for own in names for name in own]}))
+        query = """SELECT name FROM asked WHERE name IN (
+            SELECT unnest([fingerprint, id, group_id, declared_group]) FROM ledger
+            WHERE split != 'train')"""
+        found = {row["name"] for row in rows(self.db, query)}
+        return np.array([not found.isdisjoint(own) for own in names])
+
+    def _share_in_held_out(self, texts: Texts) -> Array:
+        """For each text, the share of its shingles that some validation or test text has."""
+        shingles, owners = _shingles(texts)
+        distinct, which = np.unique(shingles, return_inverse=True)
+        seen = np.zeros(len(distinct), bool)
+        for shard in self.release.shards:
+            if shard.split != "train" and len(distinct):
+                with self.release.parquet(shard.text) as file:
+                    for batch in file.iter_batches(1024, columns=["text"]):
+                        theirs = np.sort(_shingles(Texts(batch["text"]))[0])
+                        at = np.minimum(np.searchsorted(distinct, theirs), len(distinct) - 1)
+                        seen[at[distinct[at] == theirs]] = True
+        sizes = np.maximum(np.bincount(owners, minlength=len(texts)), 1)
+        shares: Array = np.bincount(owners, seen[which], len(texts)) / sizes
+        return shares
+
+
+def _names(record: dict[str, Any]) -> list[Any]:
+    parents = record.get("parent_ids")
+    return [record.get("id"), record.get("group_id"), *(parents if type(parents) is list else [])]
+
+
+def _shingles(texts: Texts) -> tuple[Array, Array]:
+    """A 64-bit hash of each shingle, and its text. A large corpus would fill 32 bits."""
+    units, bounds = texts.units
+    low = gram_hashes(units, _SHINGLE_UNITS)
+    wide = gram_hashes(units, 2)[: len(low)].astype(np.uint64) << np.uint64(32) | low
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(bounds))
+    inside = owners[: len(low)] == owners[_SHINGLE_UNITS - 1 :]
+    return wide[inside], owners[: len(low)][inside]
