@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from raycorpus.config.section import Location, Name, Section
 
@@ -24,7 +24,7 @@ class Verify(Section):
     """Every check that is given must pass."""
 
     answer: str | None = None  # the upstream field that holds the right final answer
-    json_schema: Location | dict[str, Any] | None = None  # a file, or the schema itself
+    json_schema: Location | None = None  # a JSON file
     function: str | None = None  # MODULE:FUNCTION
     fields: list[str] = Field(default_factory=list)  # upstream fields that the function is given
     output: str | None = None  # the upstream field to check, if that is not the text
@@ -75,7 +75,9 @@ class SourceCuration(Section):
     @classmethod
     def _switch(cls, given: Any) -> Any:
         """`true` turns a section on with its defaults."""
-        return {} if given is True else None if given is False else given
+        if not isinstance(given, bool | str):
+            return given
+        return {} if TypeAdapter(bool).validate_python(given) else None
 
     def fields_needed(self) -> dict[str, str]:
         """Upstream fields that these settings read: the column to carry each in, and its path."""

@@ -1,5 +1,6 @@
 """The passages of a text that could recur in others: its lines, and its paragraphs of several."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,6 +10,7 @@ from raycorpus.text.characters import FOLDED, KIND_SHIFT, NEWLINE
 from raycorpus.text.texts import Texts
 
 _BASE = 0x100000001B3
+_WRAPPED = re.compile(r"(?<=[A-Za-z,])\n(?!https?:|www\.)[a-z]")  # a line end inside a sentence
 
 
 def find_passages(texts: Texts, min_units: int) -> tuple[Array, Array]:
@@ -94,9 +96,12 @@ def cut_passages(text: str, spans: Iterable[tuple[int, int]]) -> tuple[str, list
     """The text without passages, given in order, and exactly what was cut from it.
 
     Each goes with its line end, and leaves no more blank lines than there were on one side of it.
+    One that is part of a hard-wrapped sentence stays.
     """
     cuts: list[tuple[int, int]] = []
     for start, end in spans:
+        if _WRAPPED.match(text, end) or _WRAPPED.match(text, max(start - 1, 0)):
+            continue
         if cuts and start <= cuts[-1][1]:
             start, reached = cuts.pop()
             end = max(end, reached - 1)

@@ -111,7 +111,7 @@ def test_generated_answers_are_verified_capped_and_rated_by_parent(corpus):
     records += [child("blank", "hard", 7, gold=None), b"{"]
     synthetic = {"generator": "small", "prompt_version": 2, "max_children": 2}
     corpus.add("made", records, synthetic=synthetic | {"verify": {"answer": "gold"}})
-    corpus.add("web", documents(2))
+    corpus.add("web", documents(2), repeated_passages=True, synthetic=False)
     ledger = by_id(corpus.build())
     easy = sorted((ledger[f"made:easy{i}"] for i in range(4)), key=lambda row: row["child_rank"])
     assert [rules(row) for row in easy] == [[], [], ["too_many_children"], ["too_many_children"]]
@@ -154,9 +154,14 @@ def test_a_schema_and_a_users_function_verify_and_an_edit_to_it_takes_effect(cor
 
 @pytest.mark.parametrize(
     ("schema", "message"),
-    [({"type": "nope"}, "not a valid JSON Schema"), ("absent.json", "cannot be read")],
+    [
+        ('{"type": "nope"}', "not a valid JSON Schema"),
+        ("{", "cannot be read"),
+        ('{"$ref": "other.json"}', "'other.json', which is not inside it"),
+    ],
 )
 def test_a_schema_that_cannot_work_is_refused(corpus, schema, message):
-    corpus.add("made", documents(1), synthetic={"verify": {"json_schema": schema}})
+    (corpus.folder / "schema.json").write_text(schema)
+    corpus.add("made", [{"text": "{}"}], synthetic={"verify": {"json_schema": "schema.json"}})
     with pytest.raises(UserError, match=message):
         corpus.build()

@@ -27,13 +27,18 @@ def test_cutting_leaves_the_layout_as_if_the_passage_had_never_been_there():
     assert cut_passages("X\n\na\n\nX\nY\n", [(0, 1), (6, 9), (6, 7), (8, 9)])[0] == "a"
 
 
-@given(st.lists(st.sampled_from(["", "keep me here", "drop 这一行", "短"])))
+def test_a_line_of_a_hard_wrapped_sentence_stays():
+    text = "The agency said that it\nhad cut the rating of\nthe bank."
+    assert cut_passages(text, [(0, 23), (46, 55)]) == (text, [])
+
+
+@given(st.lists(st.sampled_from(["", "Keep me here", "Drop 这一行", "短"])))
 def test_exactly_the_chosen_lines_go_and_the_cuts_account_for_the_change(lines):
     text = "\n".join(lines)
     found, _ = find_passages(Texts([text]), 3)
     spans = [
-        (start, end) for _, start, end, _ in found.tolist() if text[start:end] == "drop 这一行"
+        (start, end) for _, start, end, _ in found.tolist() if text[start:end] == "Drop 这一行"
     ]
     left, cuts = cut_passages(text, spans)
-    assert list(filter(None, left.split("\n"))) == [x for x in lines if x and "drop" not in x]
+    assert list(filter(None, left.split("\n"))) == [x for x in lines if x and "Drop" not in x]
     assert left == "".join(c for i, c in enumerate(text) if not any(a <= i < b for a, b in cuts))

@@ -130,7 +130,7 @@ _PHONE = [
     _number(rf"{_CHINA}?1[ -]?[3-9](?:[ -]?\d){{9}}", _is_cued_phone),
     _number(
         rf"(?:{_CHINA}?(?:\(0{_AREA}\)|0{_AREA})|(?=\(?[+0]|86[ -]){_CHINA}\(?{_AREA}\)?){_GAP}?"
-        r"(?:[2-9]\d{3}[ -]?\d{4}|[2-9]\d\d[ -]?\d{4})(?:-\d{1,4})?",
+        r"(?:[2-9]|(?<!\d)[01])\d{2,3}[ -]?\d{4}(?:-\d{1,4})?",
         _is_unchained_phone,
     ),
     _number(
@@ -213,17 +213,17 @@ _HEX = r"[\dA-Fa-f]"
 _VERSION_WORD = (
     r"版(?![社权面主])本?|固件|内核|驱动|[升降]级|更新[到至]|第 ?\Z|章节|条款|§"
     r"|(?<![a-z])(?:v|ver|\w*versions?|rev|build"
-    r"|release[ds]?|firmware|kernel|driver|(?:upgrad|updat|downgrad)\w+|sections?|clause|chapter)"
+    r"|revision|release[ds]?|firmware|kernel|driver|(?:upgrad|updat|downgrad)\w+|sections?|clause|chapter)"
     r"(?![a-z])"
 )
 _ADDRESS_WORD = (
     r"地址|服务器|主机|网关|访问|连接|来自|登录|部署|(?<![a-z])(?:ip(?:v4|s)?|addr\w*|\w*server|host\w*"
-    r"|dns|gateway|inet|ping|ssh|proxy|connect\w*|at|on)(?![a-z])|//|@"
+    r"|dns|gateway|inet|ping|ssh|proxy|connect\w*|at|on|by|via)(?![a-z])|//|@"
 )
 _NEAREST_WORD = words(rf".*(?:(?P<version>{_VERSION_WORD})|{_ADDRESS_WORD})")
 _VERSION_AFTER = words(
     r" ?(?:正式|稳定|测试)?版| ?[升降]级[到至]|[节条]| (?:release|version|build)\b"
-    r"|(?:-\d+\.?|[-+])[a-z]|\.(?:tar|zip|el\d)"
+    r"|(?:-\d+\.?|[-+])[a-z]|-\d\d?\)|\.(?:tar|zip|el\d)"
 )
 _PACKAGE_BEFORE = words(r"(?:[a-z][-_]?|[=><~]= ?|(?<![\w./])[a-z]+/)\Z")
 

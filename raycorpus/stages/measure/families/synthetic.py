@@ -79,18 +79,18 @@ def _plan_source(
 
 
 def _checks(config: Config, source: Source, verify: Verify) -> Checks:
-    schema = verify.json_schema
     try:
-        if isinstance(schema, str):
-            url = config.locate(schema)
-            try:
-                schema = json.loads(files.read(url))
-            except (OSError, ValueError) as error:
-                raise UserError(f"the JSON Schema {url} cannot be read: {error}.") from None
-        if schema is not None:
-            schema_validator(schema)
+        schema = _read_schema(config.locate(verify.json_schema)) if verify.json_schema else None
         function = find_function(verify.function, config.locate(".")) if verify.function else None
     except UserError as error:
         raise UserError(f"Source '{source.name}': {error}") from None
-    as_json = None if schema is None else json.dumps(schema)
-    return Checks(verify.output, verify.answer, as_json, function, verify.fields)
+    return Checks(verify.output, verify.answer, schema, function, verify.fields)
+
+
+def _read_schema(url: str) -> str:
+    try:
+        schema = json.loads(files.read(url))
+    except (OSError, ValueError) as error:
+        raise UserError(f"the JSON Schema {url} cannot be read: {error}.") from None
+    schema_validator(schema)
+    return json.dumps(schema)
