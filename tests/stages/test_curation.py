@@ -40,7 +40,13 @@ def test_contaminated_records_go_with_their_descendants_and_are_counted(corpus):
         chinese("q", 40)[:-1],
         "请问拨打13812345678或写信给a@example.com能否找到那位负责人",
     )
-    rows = ["Question,A,B", "太短,是,否", f"{question},甲,乙", f"{chinese('unseen', 40)},甲,乙"]
+    rows = [
+        "Question,A,B",
+        "太短,是,否",
+        f"{question},甲,乙",
+        f"{chinese('unseen', 40)},甲,乙",
+        ",,",
+    ]
     (corpus.folder / "exam.csv").write_text("\r\n".join(rows), "utf-8-sig")
     (corpus.folder / "quiz.jsonl").write_text(json.dumps({"q": asked, "a": {"text": ["能", 1]}}))
     lead = chinese("lead", 100)

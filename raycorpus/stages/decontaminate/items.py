@@ -78,12 +78,14 @@ def _read_items(evaluation: Evaluation) -> list[tuple[str, bool, str, str]]:
         asked, first = False, len(items)
         for number, record in read_records(file.url, fields=fields) if file.size else ():
             question, *rest = parts = [list(_leaves(value_at(record, f))) for f in fields]
+            keys.update(record)
+            if not any(record.values()):  # an empty row
+                continue
             answers = [answer for part in rest for answer in part]
             texts = "\n".join(question), "\n".join(answers)
             items.append((f"{file.path}:{number}", len(answers) >= _OPTIONS, *texts))
             unseen -= {field for field, part in zip(fields, parts, strict=True) if part}
             asked |= bool(question)
-            keys.update(record)
         if len(items) > first and not asked:
             raise _no_field(evaluation.name, fields[0], file.path, keys)
     if not items:
