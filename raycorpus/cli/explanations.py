@@ -164,7 +164,9 @@ def _say_tokens(tokens: dict[str, Any]) -> None:
         for row in tokens["by_source"]
     ]
     sums = [sum(row[column] for row in rows) for column in range(1, 6)]
-    _section("Tokens", ["source", *amounts, "records", "bytes"], [*rows, ("total", *sums)])
+    _section(
+        "Tokens", ["source", *amounts, "kept records", "kept bytes"], [*rows, ("total", *sums)]
+    )
     for key in ("language", "split"):
         rows = [(r[key] or "unknown", *(r[a] for a in amounts)) for r in tokens[f"by_{key}"]]
         _section(f"Tokens by {key}", [key, *amounts], rows)

@@ -78,7 +78,7 @@ def _measurements(release: ReleaseFolder, record: dict[str, Any]) -> dict[str, A
     limits = limits_for(release, record["source"], record["language"])
     languages = release.info["rules"][record["source"]]["languages"]
     failed = {reason["rule"] for reason in record["reasons"]}
-    meanings, edit_columns = release.info.get("columns", {}), release.info.get("edit_columns", [])
+    meanings, edit_columns = release.info["columns"], release.info["edit_columns"]
     judged = record["status"] not in ("quarantined", "segmented")
     measurements, edits = {}, {}
     for name in measured_columns([name for name in record if name != "why"]):

@@ -55,7 +55,7 @@ def describe_group(db: Database, release: ReleaseFolder, record: dict[str, Any])
         """SELECT count(*) AS records, count(*) FILTER (status = 'kept') AS kept,
         coalesce(sum(tokens), 0) AS tokens FROM members""",
     )
-    group = {"id": record["group_id"], "split_basis": record.get("split_basis")} | size
+    group = {"id": record["group_id"], "split_basis": record["split_basis"]} | size
     return {"group": group, "relatives": _walk(db, record["id"]) if size["records"] > 1 else []}
 
 

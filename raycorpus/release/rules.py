@@ -4,6 +4,7 @@ from typing import Any
 
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import LEDGER
+from raycorpus.release.sql import Database
 
 # Rules that also reach a record's copies and descendants.
 CONTAMINATED, DENIED = "contaminated", "denied"
@@ -25,9 +26,16 @@ REASONS_IN_WORDS = f"""nullif(array_to_string(list_transform(reasons, lambda r: 
 def limits_for(release: ReleaseFolder, source: str, language: str | None) -> dict[str, Any]:
     """The `min` and `max` of each limited column, for one source's records in one language."""
     rules = release.info["rules"][source]
-    return dict(rules.get("by_language", {}).get(language, rules["limits"]))
+    return dict(rules["by_language"].get(language, rules["limits"]))
 
 
 def measured_columns(names: list[str]) -> list[str]:
     """Those of a ledger's columns that measure the text, edit counts included."""
     return [name for name in names if name == "language" or name not in LEDGER.names]
+
+
+def edit_counts(db: Database, view: str, release: ReleaseFolder) -> list[str]:
+    """The columns of a view of the ledger that count edits."""
+    ledger = db.table(view)
+    types = dict(zip(ledger.columns, map(str, ledger.types), strict=True))
+    return [name for name in release.info["edit_columns"] if types[name] == "BIGINT"]

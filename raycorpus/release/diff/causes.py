@@ -107,7 +107,7 @@ def _rules(old: ReleaseFolder, new: ReleaseFolder, source: str) -> Iterator[Diff
         yield from _compare("filters", key, sides[0], sides[1], source)
     general = list(_compare("filters", "limits", before["limits"], after["limits"], source))
     yield from general
-    for language in before.get("by_language", {}) | after.get("by_language", {}):
+    for language in before["by_language"] | after["by_language"]:
         sides = [limits_for(release, source, language) for release in (old, new)]
         for own in _compare("filters", "limits", sides[0], sides[1], source):
             if own not in general:
@@ -158,8 +158,8 @@ def _filter_files(release: ReleaseFolder) -> dict[str, str | None]:
 
 
 def _deny_list(release: ReleaseFolder) -> str | None:
-    deny = release.info.get("deny") or {}
-    return f"{deny['entries']} entries ({_short(deny['sha256'])})" if deny.get("entries") else None
+    deny = release.info["deny"]
+    return f"{deny['entries']} entries ({_short(deny['sha256'])})" if deny["entries"] else None
 
 
 def _tokenizer(old: ReleaseFolder, new: ReleaseFolder) -> Iterator[Difference]:

@@ -83,10 +83,13 @@ def _count(db: Database) -> dict[str, Any]:
         old_split, new_split, split_basis, count(*) AS records, min(id, {_EXAMPLES}) AS ids
         FROM records GROUP BY ALL"""
     )
+    # Each cell gives one example before any gives a second, so they come from several sources.
     summary = rows(
         db,
         f"""SELECT change, cause, knock_on, sum(records) AS records,
-        list_sort(flatten(list(ids)))[:{_EXAMPLES}] AS examples
+        list_transform(list_sort(flatten(list(list_transform(ids, lambda id, turn:
+            {{'turn': turn, 'rank': -records, 'id': id}}))))[:{_EXAMPLES}],
+            lambda example: example.id) AS examples
         FROM cells GROUP BY ALL ORDER BY knock_on, records DESC, change, cause""",
     )
     examples = rows(
@@ -102,7 +105,7 @@ def _count(db: Database) -> dict[str, Any]:
         alike = (
             e for e in examples if all(e[k] == row[k] for k in ("change", "cause", "knock_on"))
         )
-        row["examples"] = [example for example in alike if example["id"] in row["examples"]]
+        row["examples"] = list(map({e["id"]: e for e in alike}.get, dict.fromkeys(row["examples"])))
     moved = rows(
         db,
         """SELECT old_split AS before, new_split AS after, split_basis AS basis,

@@ -35,7 +35,7 @@ def _texts(
 ) -> dict[str, str]:
     """Excerpts of the examples that `release` keeps, unless the other release may deny them."""
     # A text that the other release lacks has no row there to say whether it is denied.
-    wary = other.info.get("deny", {}).get("entries") and other.info["deny"] != release.info["deny"]
+    wary = other.info["deny"]["entries"] and other.info["deny"] != release.info["deny"]
     kept = [
         {
             "id": example["old_id" if side == "old" else "id"],

@@ -6,6 +6,7 @@ from typing import Any
 from raycorpus.release.diff.totals import sum_by
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import SPLITS, STATUSES
+from raycorpus.release.rules import edit_counts
 from raycorpus.release.sql import Database, quoted, rows
 
 _LARGEST_GROUPS = 10
@@ -84,11 +85,9 @@ def groups(db: Database) -> tuple[list[dict[str, Any]], Counter[tuple[str, str]]
 
 def edits(db: Database, release: ReleaseFolder) -> list[dict[str, Any]]:
     """Each kind of edit that cleaning made: in how many records, and how often."""
-    ledger = db.table("ledger")
-    types = dict(zip(ledger.columns, map(str, ledger.types), strict=True))
-    names = [name for name in release.info.get("edit_columns", []) if types[name] == "BIGINT"]
+    names = edit_counts(db, "ledger", release)
     sums = [f"[count(*) FILTER ({quoted(name)} > 0), sum({quoted(name)})]" for name in names]
-    [found] = db.execute(f"SELECT {', '.join(sums)} FROM ledger").fetchall() if names else [()]
+    [found] = db.execute(f"SELECT {', '.join(sums)} FROM ledger").fetchall()
     return [
         {"name": name, "records": records, "total": total}
         for name, (records, total) in zip(names, found, strict=True)

@@ -44,7 +44,7 @@ def examples(signals: list[Signal], blocks: BlockTexts) -> dict[tuple[str, bool]
         for name, passes, own in sides
     ]
     texts = {}
-    for block in sorted(chosen):
+    for block in sorted({block_of(c) for _, _, own in shown for c in own}):
         column = blocks.read(block)
         for row in {c.row for _, _, own in shown for c in own if block_of(c) == block}:
             texts[row] = shortened(column[row - starts[block]].as_py())
@@ -56,12 +56,13 @@ def examples(signals: list[Signal], blocks: BlockTexts) -> dict[tuple[str, bool]
 
 
 def _cover(sides: list[list[int]]) -> set[int]:
-    """A few blocks, so that as many sides as possible have a candidate in one of them."""
+    """A few blocks: enough to give each side some candidate, then more to give it its nearest."""
     chosen: set[int] = set()
-    while len(chosen) < _MOST_BLOCKS:
-        bare = [blocks for blocks in sides if chosen.isdisjoint(blocks)]
-        votes = Counter(block for blocks in bare for block in dict.fromkeys(blocks))
-        if not votes:
-            break
-        chosen.add(votes.most_common(1)[0][0])
+    for wanted in (sides, [blocks[:1] for blocks in sides]):
+        while len(chosen) < _MOST_BLOCKS:
+            bare = [blocks for blocks in wanted if chosen.isdisjoint(blocks)]
+            votes = Counter(block for blocks in bare for block in dict.fromkeys(blocks))
+            if not votes:
+                break
+            chosen.add(votes.most_common(1)[0][0])
     return chosen

@@ -27,7 +27,7 @@ def release_pages(
         largest, covered = composition.groups(db)
         licences = composition.licences(db)
     signals = survey(release)
-    edit_columns = release.info.get("edit_columns", [])
+    edit_columns = release.info["edit_columns"]
     report = render(
         REPORT,
         **shared,

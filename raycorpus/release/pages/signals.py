@@ -61,7 +61,7 @@ def _limits(every_rule: dict[str, Any], column: str) -> dict[Bound, str]:
     holders: dict[Bound, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for source, rules in every_rule.items():
         general = rules["limits"].get(column, {}).items()
-        own = {lang: t.get(column, {}).items() for lang, t in rules.get("by_language", {}).items()}
+        own = {lang: t.get(column, {}).items() for lang, t in rules["by_language"].items()}
         for bound in general:
             spared = ", ".join(language for language in own if bound not in own[language])
             holders[bound][spared and f"all but {spared}"].append(source)
@@ -99,7 +99,7 @@ def _count(signals: list[Signal], batch: pa.RecordBatch, first: int, rules: dict
     showable = rejected.copy()
     withheld = pc.is_in(batch["reasons"].flatten().field("rule"), pa.array([DENIED, CONTAMINATED]))
     showable[values(pc.list_parent_indices(batch["reasons"]).filter(withheld))] = False
-    by_language = rules.get("by_language", {})
+    by_language = rules["by_language"]
     tables = [*by_language.values(), rules["limits"]]
     language = pc.index_in(batch["language"], pa.array(list(by_language), pa.string()))
     table_of, ids = values(language.fill_null(len(by_language))), batch["id"]
