@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import sys
@@ -15,6 +16,7 @@ else:
     from backports import zstd
 
 PIECE_BYTES = 16 << 20
+_READ_BYTES = 1 << 14
 _LONG_WINDOWS = {int(zstd.DecompressionParameter.window_log_max): 31}  # as `zstd --long=31` writes
 _SUFFIXES = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
 _MAGIC = re.compile(
@@ -22,8 +24,8 @@ _MAGIC = re.compile(
 )
 _OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
     "gzip": gzip.open,
-    "bzip2": bz2.open,
-    "xz": lzma.open,
+    "bzip2": lambda stream: io.BufferedReader(_Members(stream, bz2.BZ2Decompressor)),
+    "xz": lambda stream: io.BufferedReader(_Members(stream, lzma.LZMADecompressor)),
     "zstd": lambda stream: zstd.open(stream, options=_LONG_WINDOWS),
 }
 _DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
@@ -53,25 +55,48 @@ def pieces(stream: IO[bytes], compression: str | None, size: int = PIECE_BYTES) 
             yield piece
     except _DAMAGE as error:
         raise DamagedFileError(error) from None
-    except OSError as error:
-        if str(error) == "Invalid data stream":  # bz2 has no exception of its own
-            raise DamagedFileError(error) from None
-        raise
-    # bz2 and lzma take a member with a damaged start for trailing garbage, and stop there.
-    if stream.read(1 << 16).strip(b"\0"):
-        raise DamagedFileError("a later member cannot be read")
+
+
+class _Members(io.RawIOBase):
+    """`bz2.open` and `lzma.open` take a member with a damaged start for the end of the file."""
+
+    def __init__(self, stream: IO[bytes], new_member: Callable[[], Any]) -> None:
+        self._stream, self._new_member, self._member = stream, new_member, new_member()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        content = b""
+        while not content:
+            if self._member.eof:
+                data = self._member.unused_data
+                while not (data := data.lstrip(b"\0")):  # padding
+                    if not (data := self._stream.read(_READ_BYTES)):
+                        return 0
+                self._member = self._new_member()
+            elif not self._member.needs_input:
+                data = b""
+            elif not (data := self._stream.read(_READ_BYTES)):
+                raise DamagedFileError("it ends inside a member")
+            try:
+                content = self._member.decompress(data, len(buffer))
+            except OSError as error:  # bz2 has no exception of its own
+                raise DamagedFileError(error) from None
+        buffer[: len(content)] = content
+        return len(content)
 
 
 def gzip_members(stream: IO[bytes]) -> Iterator[tuple[int | None, bytes]]:
     """Pieces of the content. The first of each member comes with the member's place in the file."""
     data = b""
-    while data := data or stream.read(1 << 14):
+    while data := data or stream.read(_READ_BYTES):
         if not (data := data.lstrip(b"\0")):  # padding
             continue
         start: int | None = stream.tell() - len(data)
         member = zlib.decompressobj(wbits=31)
         while not member.eof:
-            if not (data := data or stream.read(1 << 14)):
+            if not (data := data or stream.read(_READ_BYTES)):
                 raise DamagedFileError("it ends inside a gzip member")
             try:
                 yield start, member.decompress(data)

@@ -8,12 +8,12 @@ from itertools import chain, islice
 
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_WORDS = 2000
-# chardet gives bytes of no encoding, or of two, under 0.01, and a few Chinese words over 0.05.
-_LEAST_CONFIDENCE = 0.035
+# chardet gives random or mixed bytes under 0.01. benchmarks/encodings.py shows what these cost.
+_LEAST_CONFIDENCE, _LEAST_FOR_CHINESE = 0.035, 0.015
 # Files that bear the first name often use characters that only the second has.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
 _SIX_UTF8_CHARACTERS = re.compile(rb"(?:[\xe0-\xef][\x80-\xbf]{2}){6}")
-_FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][0-9@-\xff]*")
+_FOREIGN_WORD = re.compile(rb"[A-Za-z ]{0,40}[\x80-\xff][0-9@-\xff]*[a-z ]{0,40}")
 
 # The undecodable becomes byte 0xFF, which no UTF-8 holds, so only its own record is lost.
 codecs.register_error("raycorpus.mark", lambda error: ("\udcff", error.end))
@@ -42,7 +42,10 @@ def encoding_of(data: bytes, given: str | None = None, declared: str | None = No
         prefer_superset=True,
         no_match_encoding=None,
     )
-    name: str | None = found["encoding"] if found["confidence"] >= _LEAST_CONFIDENCE else None
+    least = _LEAST_FOR_CHINESE if found["language"] == "zh" else _LEAST_CONFIDENCE
+    name: str | None = found["encoding"] if found["confidence"] >= least else None
+    if name == "big5hkscs" and "\ufffd" not in data.decode("cp950", "replace")[:-1]:
+        name = "cp950"  # the Big5 that Windows writes, which differs in some punctuation
     if declared and not (name and found["language"] in ("zh", "ja", "ko")):
         from resiliparse.parse.encoding import map_encoding_to_html5
 

@@ -18,7 +18,8 @@ from raycorpus.sources.compression import PIECE_BYTES, pieces, without_compressi
 CHUNK_BYTES = PIECE_BYTES
 CHUNK_RECORDS = 1 << 16
 MAX_RECORD_BYTES = 128 << 20
-_FREE_BYTES = 160 << 20  # no file is taken for a bomb before this, so the largest record passes
+_FREE_BYTES, _FREE_RECORDS = 1 << 30, 2_000_000  # no file is taken for a bomb before either
+_COST_OF_A_RECORD = 100  # in bytes, so that a bomb of very short lines counts too
 RAW_CHARS = 4096  # how much of an unreadable record is kept for its excerpt
 
 
@@ -37,16 +38,19 @@ class OpenFile:
     compression: str | None
     max_expansion: float
 
-    def check_expansion(self, unpacked: int) -> None:
+    def check_expansion(self, unpacked: int, records: int = 0) -> None:
         packed = self.raw.tell() if self.compression else self.size
-        if unpacked > max(_FREE_BYTES, self.max_expansion * packed):
+        is_large = unpacked > _FREE_BYTES or records > _FREE_RECORDS
+        if is_large and unpacked + records * _COST_OF_A_RECORD > self.max_expansion * packed:
             raise UserError(
                 f"it unpacks to over {self.max_expansion:g} times its size, as a decompression "
                 "bomb does. If it is real text, raise the source's `max_expansion`"
             )
 
     def pieces(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
-        return pieces(self.raw, self.compression, size)
+        for number, piece in enumerate(pieces(self.raw, self.compression, size)):
+            self.check_expansion(number * size + len(piece))
+            yield piece
 
     def whole(self) -> bytes:
         """The content of a file that is one record."""

@@ -16,8 +16,6 @@ from raycorpus.sources.reader import (
     formats,
 )
 
-_COST_OF_A_RECORD = 100  # in bytes, so that a bomb of very short lines counts too
-
 
 def chunks_of(
     url: str, format: str, options: Options, max_expansion: float = float("inf")
@@ -29,8 +27,8 @@ def chunks_of(
             file = OpenFile(raw, size, compression_of(raw, url) if size else None, max_expansion)
             unpacked = 0
             for chunk in formats()[format].cut(file, options):
-                unpacked += len(chunk.data) + chunk.count * _COST_OF_A_RECORD
-                file.check_expansion(unpacked)
+                unpacked += len(chunk.data)
+                file.check_expansion(unpacked, chunk.first + chunk.count)
                 yield chunk
     except DamagedFileError as error:
         raise UserError(f"{url} is truncated or corrupt ({error}). Fetch it again.") from None

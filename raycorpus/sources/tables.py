@@ -65,9 +65,7 @@ def _seekable(file: OpenFile) -> Iterator[IO[bytes]]:
         yield file.raw
         return
     with tempfile.TemporaryFile() as unpacked:
-        for piece in file.pieces():
-            unpacked.write(piece)
-            file.check_expansion(unpacked.tell())
+        unpacked.writelines(file.pieces())
         yield unpacked
 
 

@@ -11,17 +11,15 @@ from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from raycorpus.config.privacy import Clean
 from raycorpus.sources.reader import Cells
 from raycorpus.sources.records import Upstream, as_label
-from raycorpus.stages.cleaning import clean_texts
 
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d*", re.ASCII)
-_PADDED = re.compile(r"[+0]\d", re.ASCII)  # a code or a telephone number, not a quantity
-NUMERIC_KINDS = frozenset({"int", "float", "bool", "numeral"})
+# Digits that are padded, or more than this many, are an id or a telephone number and stay text.
+_PADDED, _QUANTITY_DIGITS = re.compile(r"[+0]\d", re.ASCII), 10
+NUMERIC_KINDS = frozenset({"int", "float", "bool", "numeral", "code"})
 
 
 def as_text(name: str) -> str:
@@ -30,7 +28,7 @@ def as_text(name: str) -> str:
 
 
 def carried(
-    upstream: Upstream, paths: dict[str, str | None], settings: Clean
+    upstream: Upstream, paths: dict[str, str | None]
 ) -> tuple[dict[str, pa.Array], dict[str, list[str]]]:
     """The columns for a block, and the kinds of value that each carried field holds."""
     columns, kinds = dict[str, pa.Array](), {}
@@ -39,12 +37,7 @@ def carried(
         untyped = (isinstance(record, Cells) for record in upstream.records)
         own, numbers = zip(*map(_classify, found, untyped), strict=True)
         kinds[name] = sorted(set(filter(None, own)))
-        texts = upstream.labels(found)
-        if {"text", "numeral"} & set(own):
-            cleaned = clean_texts(texts.fill_null("").cast(pa.large_string()), settings)[0]
-            free = pa.array([kind in ("text", "numeral") for kind in own])
-            texts = pc.if_else(free, cleaned.cast(pa.string()), texts)
-        columns |= {name: pa.array(numbers, pa.float64()), as_text(name): texts}
+        columns |= {name: pa.array(numbers, pa.float64()), as_text(name): upstream.labels(found)}
     return columns, kinds
 
 
@@ -61,7 +54,9 @@ def _classify(value: Any, untyped: bool) -> tuple[str | None, float | None]:
     if not _NUMERAL.fullmatch(written) or not math.isfinite(number := float(written)):
         return "text", None
     whole = _PLAIN_INTEGER.fullmatch(written)
-    if not untyped or _PADDED.match(written) or written != value or (whole and len(written) > 10):
+    if _PADDED.match(written) or (whole and len(written) > _QUANTITY_DIGITS):
+        return "code", number
+    if not untyped or written != value:
         return "numeral", number
     return "int" if whole else "float", number
 
@@ -73,7 +68,7 @@ def ledger_type(kinds: Iterable[str]) -> pa.DataType:
         return pa.bool_()
     if seen == {"int"}:
         return pa.int64()
-    if seen == {"numeral"} or "text" in seen:
+    if seen == {"numeral"} or seen & {"code", "text"}:
         return pa.string()
     return pa.float64()
 

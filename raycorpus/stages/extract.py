@@ -121,7 +121,7 @@ def extract(store: Store, batch: Batch, recipe: Recipe) -> Extracted | None:
         texts = place(texts, readable, size)
     details = _presentable([fault.detail for fault in bad.values()], recipe.clean)
     records = _records(batch, identity_of(upstream, recipe.fields), bad, details, recipe.clean)
-    carry, kinds = carried(upstream, recipe.carry, recipe.clean)
+    carry, kinds = carried(upstream, recipe.carry)
     needed = {name: upstream.labels(upstream.values(path)) for name, path in recipe.needed.items()}
     inherited = {k: pa.table(v) for k, v in (("carried", carry), ("needed", needed)) if v}
     if recipe.max_chars and (cut := segment(texts, records, recipe.max_chars)):

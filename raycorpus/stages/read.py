@@ -151,7 +151,8 @@ def _refuse_mostly_unreadable(source: Source, found: list[tuple[list[str], Extra
 
 def _refuse_idle_limits(config: Config, source: Source, found: list[Extracted]) -> None:
     """An unknown value passes a limit, so a mistyped field would let every record through."""
-    limited = config.filters.limits_for(source)
+    languages = (None, *config.filters.limits_by_language, *source.limits_by_language)
+    limited = {name for one in languages for name in config.filters.limits_for(source, one)}
     for name, path in source.fields.carry.items():
         kinds = {kind for one in found for kind in one.kinds[name]}
         if found and name in limited and not kinds & NUMERIC_KINDS:

@@ -38,10 +38,7 @@ _MOST_REREADS = 16  # of a file's lines, on average, while recovering from stray
 def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
     """A chunk is JSON lines: the header, then a list for each row or an object for a bad one."""
     csv.field_size_limit(MAX_RECORD_BYTES)
-    pieces = as_utf8(file.pieces(), lambda start: encoding_of(start, options.encoding))
-    texts = (chunk.data.decode(errors="surrogateescape") for chunk in cut_lines(pieces))
-    every_line = chain.from_iterable(io.StringIO(text, newline="") for text in texts)
-    lines = dropwhile(str.isspace, every_line)
+    lines = dropwhile(str.isspace, _lines(file, options))
     if not (start := list(islice(lines, _HEADER_WITHIN))):
         return
     at, separator, header = _find_header(start, options)
@@ -64,6 +61,13 @@ def parse(chunk: Chunk, options: Options) -> Iterator[Parsed]:
     for number, row in enumerate(rows, chunk.first):
         is_row = isinstance(row, list)
         yield number, Cells(zip(names, row, strict=False)) if is_row else Unreadable(**row)
+
+
+def _lines(file: OpenFile, options: Options) -> Iterator[str]:
+    pieces = as_utf8(file.pieces(), lambda start: encoding_of(start, options.encoding))
+    for chunk in cut_lines(pieces):
+        file.check_expansion(0, chunk.first)  # blank rows never reach a chunk of records
+        yield from io.StringIO(chunk.data.decode(errors="surrogateescape"), newline="")
 
 
 def _plain(name: str) -> str:

@@ -1,0 +1,86 @@
+import hashlib
+import json
+import os
+import threading
+
+import pytest
+from huggingface_hub import constants
+
+import raycorpus
+from raycorpus.errors import UserError
+from raycorpus.sources.hub import resolve, with_revision
+from tests.sources.fake_hub import REPO, FakeHub
+from tests.sources.samples import as_jsonl, as_parquet
+from tests.support import Corpus, by_id, documents, run_cli
+
+FILES = {
+    "README.md": b"About this data set",
+    ".gitattributes": b"",
+    "data/a.parquet": as_parquet(documents(2, "a")),
+    "data/b.jsonl": as_jsonl(documents(2, "b")).encode(),
+    "data/more/c.jsonl": as_jsonl(documents(2, "c")).encode(),
+}
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with FakeHub() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        server.commit(FILES)
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("inside", "root", "paths"),
+    [
+        ("", "", ["data/a.parquet", "data/b.jsonl", "data/more/c.jsonl"]),
+        ("/data/more/", "/data/more", ["c.jsonl"]),
+        ("@main/data/*.jsonl", "/data", ["b.jsonl"]),
+        ("/**/*.jsonl", "", ["data/b.jsonl", "data/more/c.jsonl"]),
+        ("/data/a.parquet", "/data", ["a.parquet"]),
+    ],
+)
+def test_a_path_resolves_to_a_commit_and_files(hub, inside, root, paths):
+    commit, found_root, listed = resolve(f"hf://{REPO}{inside}", any_format=False)
+    assert (commit, found_root) == (hub.main, f"hf://{REPO}@{hub.main}{root}")
+    assert [file.path for file in listed] == paths
+
+
+@pytest.mark.parametrize(
+    ("path", "revision", "message"),
+    [
+        ("hf://acme/corpus", None, "starts with hf://datasets/"),
+        (f"hf://{REPO}", "v9", "no revision 'v9'"),
+        (f"hf://{REPO}/nothing/*.csv", None, "matches no file"),
+        ("hf://corpus", None, "OWNER/NAME"),
+    ],
+)
+def test_a_wrong_path_says_why(hub, path, revision, message):
+    with pytest.raises(UserError, match=message):
+        resolve(with_revision(path, revision), any_format=False)
+
+
+def test_a_build_stays_on_the_pinned_commit(hub, tmp_path):
+    corpus, pinned = Corpus(tmp_path), hub.main
+    corpus.sources["s"] = {"name": "s", "path": f"hf://{REPO}/data", "slice": {"files": 2}}
+    private = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "0"}
+    environment = os.environ | private | {"HF_TOKEN": "", "no_proxy": "127.0.0.1"}
+    assert run_cli("pin", corpus.config(), env=environment).returncode == 0
+    assert not any("resolve" in path and "parquet" in path for path in hub.requests)
+    manifest = json.loads((tmp_path / "test.manifest.json").read_text())["sources"]["s"]
+    assert manifest["commit"] == pinned
+    assert {file["path"]: file["sha256"] for file in manifest["files"]} == {
+        name: hashlib.sha256(FILES[f"data/{name}"]).hexdigest() for name in ("a.parquet", "b.jsonl")
+    }
+
+    hub.commit(FILES | {"data/b.jsonl": as_jsonl(documents(5, "new")).encode()})
+    built = run_cli("build", corpus.config(), "--json", "--workers", 1, env=environment)
+    assert built.returncode == 0, built.stderr
+    rows = by_id(raycorpus.Release(json.loads(built.stdout)["release"]))
+    assert sorted(rows) == ["s:a0", "s:a1", "s:b0", "s:b1"]
+    hub.requests.clear()
+    assert not raycorpus.build(corpus.config()).is_new
+    assert not hub.requests

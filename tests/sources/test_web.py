@@ -1,0 +1,101 @@
+import gzip
+import os
+import signal
+
+import pytest
+
+from raycorpus.errors import UserError
+from raycorpus.sources import extractors
+from tests.sources.samples import SIMPLIFIED, TRADITIONAL, http, outcomes, page, parsed, warc_record
+
+ARTICLE = SIMPLIFIED * 8 + "朱镕基"
+RUSSIAN = "Сегодня хорошая погода, и мы идём гулять в парк. " * 8 + "Конец."
+PAGE = page(ARTICLE).encode()
+FAST = {"extractor": "resiliparse"}
+
+
+@pytest.mark.parametrize("extractor", ["trafilatura", "resiliparse"])
+def test_the_main_text_is_kept_and_the_extractor_named(tmp_path, extractor):
+    for content in (
+        PAGE,
+        b'<?xml version="1.0" encoding="utf-8"?>' + PAGE,
+        PAGE[PAGE.find(b"<p>") :],
+    ):
+        found = parsed(tmp_path, "a.html", content, html={"extractor": extractor})
+        assert outcomes(found) == [ARTICLE]
+        assert found[1]["source"]["extractor"].startswith(f"{extractor} 2.")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "declared"),
+    [
+        (ARTICLE, "gbk", "gb2312"),
+        (ARTICLE, "gbk", "iso-8859-1"),
+        (ARTICLE, "gbk", "utf-8"),
+        (ARTICLE, "gbk", "no-such-thing"),
+        (ARTICLE, "utf-8", "gb2312"),
+        (ARTICLE, "utf-16", "utf-8"),
+        (TRADITIONAL * 8, "big5", ""),
+        (RUSSIAN, "cp1251", "windows-1251"),
+        ("Łódź is a city. " * 20 + "End.", "iso-8859-2", "iso-8859-2"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_page_is_decoded_whatever_it_declares(tmp_path, text, encoding, declared):
+    content = page(text, f'<meta charset="{declared}">').encode(encoding, "xmlcharrefreplace")
+    assert outcomes(parsed(tmp_path, "a.htm", content)) == [text]
+
+
+def test_a_stray_byte_is_borne_but_mojibake_is_not(tmp_path):
+    def cut_title(head):
+        return page(ARTICLE, head + "<title>@</title>").encode("gbk").replace(b"@", b"\xb0")
+
+    assert outcomes(parsed(tmp_path, "a.html", cut_title('<meta charset="gbk">'))) == [ARTICLE]
+    assert outcomes(parsed(tmp_path, "a.html", PAGE, encoding="ascii")) == ["bad_encoding"]
+
+
+def test_a_page_that_stalls_or_yields_nothing_costs_no_other(tmp_path):
+    bodies = [PAGE, b"<div>" * 400_000, b"<html><body></body></html>", PAGE]
+    archive = b"".join(warc_record(http(body)) for body in bodies)
+    found = parsed(tmp_path, "a.warc", archive, html=FAST | {"max_seconds": 0.3})
+    assert outcomes(found) == [ARTICLE, "extractor_stalled", "no_main_text", ARTICLE]
+    assert found[2].known["url"] == "http://example.org/"
+
+
+def test_a_killed_extractor_costs_no_page(tmp_path):
+    parsed(tmp_path, "a.html", PAGE, html=FAST)
+    os.kill(extractors._running["resiliparse"].pid, signal.SIGKILL)
+    assert outcomes(parsed(tmp_path, "a.html", PAGE, html=FAST)) == [ARTICLE]
+
+
+def test_every_response_of_an_archive_is_accounted_for(tmp_path):
+    zipped = gzip.compress(PAGE)
+    chunked = b"%x\r\n%s\r\n0\r\n\r\n" % (len(zipped), zipped)
+    both = "Content-Encoding: gzip\r\nTransfer-Encoding: chunked\r\n"
+    cases = [
+        (warc_record(b"about", "warcinfo"), None),
+        (warc_record(b"GET / HTTP/1.1\r\n\r\n", "request"), None),
+        (warc_record(http(chunked, headers=both)), ARTICLE),
+        (warc_record(http(PAGE, headers=both)), ARTICLE),  # decoded by the crawler
+        (warc_record(http(PAGE, status=404)), "http_status"),
+        (warc_record(http(b"\x89PNG", media="image/png")), "not_text"),
+        (warc_record(b"not a response"), "bad_http"),
+        (warc_record(SIMPLIFIED.encode(), "conversion", media="text/plain"), SIMPLIFIED),
+        (warc_record(PAGE, "resource", media="text/html"), ARTICLE),
+    ]
+    found = parsed(tmp_path, "a.warc", b"".join(record for record, _ in cases), html=FAST)
+    assert outcomes(found) == [outcome for _, outcome in cases if outcome]
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.wet", bytes), ("a.warc.wet.gz", gzip.compress)])
+def test_offsets_lead_to_the_record_and_truncation_is_refused(tmp_path, name, pack):
+    urls = [f"http://example.org/{i}" for i in range(3)]
+    members = [pack(warc_record(b"text", "conversion", url, "text/plain")) for url in urls]
+    archive = b"".join(members)
+    found = parsed(tmp_path, name, archive).values()
+    assert [(r["url"], r["date"]) for r in found] == [(url, "2020-01-02T03:04:05Z") for url in urls]
+    for record, member in zip(found, members, strict=True):
+        assert archive[record["source"]["offset"] :].startswith(member)
+    for lost in range(5, len(members[-1])):
+        with pytest.raises(UserError, match="truncated or corrupt"):
+            parsed(tmp_path, name, archive[:-lost])
