@@ -21,7 +21,7 @@ import numpy as np
 import orjson
 
 from benchmarks.processes import measure
-from raycorpus.sources.compression import zstd
+from raycorpus.sources.compression import zstd  # type: ignore[attr-defined]
 from raycorpus.sources.scan import read_records
 
 _SWAPS = 4  # Han characters trade places within groups of this many
@@ -69,15 +69,13 @@ def build(config: Path, title: str) -> None:
     usage = measure([*command, "build", config, "--json"])
     print(f"{title}: pin {pinning.seconds:.1f} s, build {usage.seconds:.1f} s", end=", ")
     print(f"{usage.cpu_seconds / usage.seconds:.2f} cores busy", end=", ")
-    print(
-        f"largest process {usage.peak_rss / 1e6:.0f} MB, driver {usage.driver_peak_rss / 1e6:.0f} MB"
-    )
+    print(f"peak {usage.peak_rss / 1e6:.0f} MB, driver {usage.driver_peak_rss / 1e6:.0f} MB")
     for stage, cost in json.loads(usage.stdout)["stages"].items():
         cores = cost["cpu_seconds"] / max(cost["seconds"], 1e-9)
         print(f"  {stage:8} {cost['seconds']:7.1f} s  {cores:.2f} cores in tasks", end="  ")
         print(f"{cost['computed']} computed, {cost['reused']} reused")
     for process in sorted(usage.processes, key=lambda one: -one.peak_rss)[:4]:
-        print(f"  {process.peak_rss / 1e6:6.0f} MB  {process.command[:70]}")
+        print(f"  {process.peak_rss / 1e6:6.0f} MB  {process.name[:70]}")
 
 
 def main() -> None:
