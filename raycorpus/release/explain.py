@@ -46,7 +46,7 @@ def record_by_id(db: Database, release: ReleaseFolder, name: str) -> dict[str, A
     if not (own := release.ledger_files_of(name.partition(":")[0])):
         return None
     add_view(db, "own", release, own)
-    query = f"SELECT * EXCLUDE (filename), {REASONS_IN_WORDS} AS why FROM own WHERE id = ? LIMIT 1"
+    query = f"SELECT *, {REASONS_IN_WORDS} AS why FROM own WHERE id = ? LIMIT 1"
     return next(iter(rows(db, query, name)), None)
 
 

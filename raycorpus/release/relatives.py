@@ -11,6 +11,7 @@ MOST_RELATIVES = 50
 _RELATIONS = {
     "duplicate": ("dropped in favour of", "kept in place of"),
     "parent": ("child of", "parent of"),
+    "segment": ("segment of", "cut into"),
     "exact": ("exact copy of", "exact copy of"),
     "near": ("near copy of", "near copy of"),
     "declared_group": ("in the same declared group as", "in the same declared group as"),
@@ -29,8 +30,10 @@ _EDGES = """CREATE TEMP TABLE edges AS
     one_way AS (
         SELECT id, duplicate_of AS other, 'duplicate' AS kind, similarity, NULL::TEXT AS name
         FROM members WHERE duplicate_of IS NOT NULL
-        UNION ALL SELECT id, link.id, link.kind, link.similarity, NULL
-        FROM (SELECT id, unnest(links) AS link FROM members)
+        UNION ALL SELECT child.id, link.id, if(link.kind = 'parent' AND is_segment
+            AND parent.status = 'segmented', 'segment', link.kind), link.similarity, NULL
+        FROM (SELECT id, segment_start IS NOT NULL AS is_segment, unnest(links) AS link
+            FROM members) child JOIN members parent ON parent.id = link.id
         UNION ALL SELECT id, other, kind, NULL, name FROM shared JOIN centres USING (kind, name))
     SELECT *, 0 AS direction FROM one_way
     UNION ALL SELECT other, id, kind, similarity, name, 1 FROM one_way"""
@@ -47,7 +50,7 @@ def describe_group(db: Database, release: ReleaseFolder, record: dict[str, Any])
     add_view(db, "ledger", release, release.ledger_files)
     db.execute(
         """CREATE TEMP TABLE members AS SELECT id, status, tokens, duplicate_of, similarity, links,
-        declared_group, unresolved_parents FROM ledger WHERE group_id = ?""",
+        declared_group, unresolved_parents, segment_start FROM ledger WHERE group_id = ?""",
         [record["group_id"]],
     )
     [size] = rows(

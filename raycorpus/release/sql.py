@@ -34,14 +34,15 @@ def database() -> Iterator[Database]:
 def add_view(
     db: Database, view: str, release: ReleaseFolder, names: list[str], *, numbered: bool = False
 ) -> None:
-    """A view of some of a release's files. Its `filename` column says which holds each row.
+    """A view of some of a release's files. A `numbered` one has `file_row_number`.
 
-    A `numbered` view also has `file_row_number`.
+    `filename` says which file holds each row, except in the ledger, where users name columns.
     """
     if files.is_remote(release.path) and not db.filesystem_is_registered("s3"):
         db.register_filesystem(files.filesystem(release.path))
     urls = [glob.escape(release.url(name)) for name in names]
-    scan = db.read_parquet(urls, filename=True, file_row_number=numbered, hive_partitioning=False)
+    named = not names[0].startswith("ledger/")
+    scan = db.read_parquet(urls, filename=named, file_row_number=numbered, hive_partitioning=False)
     scan.create_view(view)
 
 

@@ -86,11 +86,12 @@ def _ranges(release: ReleaseFolder) -> dict[str, tuple[float, float, bool]]:
         leaves = {metadata.schema.column(i).path: i for i in range(metadata.num_columns)}
         groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
         for column in measured_columns(types.names):
-            whole[column] = pa.types.is_integer(types.field(column).type)
-            if whole[column] or pa.types.is_floating(types.field(column).type):
+            kind = types.field(column).type
+            whole[column] = pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+            if whole[column] or pa.types.is_floating(kind):
                 for seen in (group.column(leaves[column]).statistics for group in groups):
                     if seen is not None and seen.has_min_max:
-                        extremes[column] += filter(math.isfinite, (seen.min, seen.max))
+                        extremes[column] += filter(math.isfinite, map(float, (seen.min, seen.max)))
     return {name: (min(v), max(v), whole[name]) for name in whole if (v := extremes[name])}
 
 
