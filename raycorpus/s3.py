@@ -29,6 +29,7 @@ _NETWORK_ERRORS = (botocore.exceptions.ConnectionError, botocore.exceptions.HTTP
 class _Retries:
     def __init__(self) -> None:
         self.server_exists = False
+        self.gave_up = False  # then cleaning up must not wait as long again for each request
 
     def pause(
         self, *, attempts: int, response: Any, caught_exception: Any, request_dict: Any, **_: Any
@@ -38,6 +39,7 @@ class _Retries:
             self.server_exists = True
             status, code = response[0].status_code, response[1].get("Error", {}).get("Code")
             if status not in _PASSING_STATUSES and code not in _PASSING_CODES:
+                self.gave_up = False
                 return None
             cause = f"HTTP {status} {code}"
         elif isinstance(caught_exception, _NETWORK_ERRORS):
@@ -46,10 +48,11 @@ class _Retries:
             return None
         unreachable = isinstance(caught_exception, botocore.exceptions.ConnectionError)
         limit = _patience()
-        if unreachable and not self.server_exists:
+        if self.gave_up or (unreachable and not self.server_exists):
             limit = min(limit, _FIRST_CONTACT_SECONDS)
         waited = time.monotonic() - request_dict["context"].setdefault("since", time.monotonic())
         if waited >= limit:
+            self.gave_up = True
             host = urlsplit(request_dict["url"]).netloc.rpartition("@")[2]
             # s3fs would multiply the wait by retrying one of botocore's own errors.
             raise OSError(

@@ -1,6 +1,7 @@
 """Runs the rehearsal's trials. Start it with `cluster/rehearse.sh`, which isolates it."""
 
 import argparse
+import signal
 import socket
 import sys
 import tempfile
@@ -47,6 +48,8 @@ def main() -> None:
     trials, failed = _chosen(), []
     if any(name.startswith(("eth", "en", "wl")) for _, name in socket.if_nameindex()):
         sys.exit("Ray's nodes listen on every interface. Run this with cluster/rehearse.sh.")
+    # A shell's background job ignores Ctrl-C, and the builds would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with ExitStack() as cleanup:
         # Ray's socket paths, which lie below this folder, must stay short.
         scratch = tempfile.TemporaryDirectory(prefix="rh", dir="/tmp", ignore_cleanup_errors=True)

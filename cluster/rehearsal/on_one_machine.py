@@ -12,7 +12,6 @@ from pathlib import Path
 
 from benchmarks.processes import Process, Usage, measure
 from cluster.rehearsal.bench import BUCKET, Bench, expect
-from raycorpus import files
 
 _DRIVER_KILLS = 20
 _PROMPT_SECONDS = 10
@@ -65,8 +64,8 @@ def driver_killed(bench: Bench) -> str:
                 break
         bench.run(*bench.local_build(workspace))
         bench.check(workspace)
-        left = files.names_in(f"{workspace}/releases")
-        expect(left == ["v1"], f"A killed build was not cleared: {left}")
+        left = list(workspace.glob("releases/.unfinished-*/release"))
+        expect(not left, f"A killed build was not cleared: {left}")
         if kills == _DRIVER_KILLS:
             break
     return f"{kills} kills over {builds} builds, {publishing} of them while publishing"

@@ -1,4 +1,4 @@
-"""Faults quick enough for every run. `cluster/rehearse.sh --faults` tries the slow ones."""
+"""Faults quick enough for every run. `cluster/rehearse.sh all` tries the slow ones."""
 
 import shutil
 from contextlib import closing
