@@ -65,7 +65,9 @@ def _listing(
         commit = str(api.repo_info(name, repo_type=kind, revision=revision).sha)
         entries = []
         if literal and inside:
-            entries = api.get_paths_info(name, inside, repo_type=kind, revision=commit)
+            folder = "/".join(steps[:-1]) or None  # listed, since mirrors serve only GET requests
+            beside = api.list_repo_tree(name, folder, repo_type=kind, revision=commit)
+            entries = [entry for entry in beside if entry.path == inside]
         if not any(isinstance(entry, hub.RepoFile) for entry in entries):
             tree = api.list_repo_tree(
                 name, inside or None, recursive=deep or literal, repo_type=kind, revision=commit

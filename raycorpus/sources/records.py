@@ -3,6 +3,7 @@
 import ast
 import datetime
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus.config.sources import Fields
-from raycorpus.sources.reader import RAW_CHARS, Document, Unreadable
+from raycorpus.sources.reader import RAW_CHARS, Cells, Document, Unreadable
 
 # Where public corpora keep a part when the field of its own name is absent: Dolma and RedPajama
 # nest theirs, C4 has a `timestamp`, and raycorpus' nested record has a `lineage`.
@@ -25,6 +26,7 @@ _ELSEWHERE = {
 _TITLED_TEXT = ("title", "content")  # WuDao
 _PROVENANCE = ("source", "language")
 _NONE = type(None)
+_WHOLE_FLOAT = re.compile(r"\d+\.0")
 
 
 def text_fields(fields: Fields) -> tuple[str, ...]:
@@ -64,6 +66,13 @@ class Upstream:
                 pairs = zip(found or more, more, strict=True)
                 found = [second if first is None else first for first, second in pairs]
         return found
+
+    def ids(self, path: str | None) -> list[Any] | None:
+        """A table with gaps writes the id 7 as 7.0, which would no longer name its record."""
+        found = self.part(path)
+        if found is None or Cells not in set(map(type, self.records)):
+            return found
+        return [v[:-2] if type(v) is str and _WHOLE_FLOAT.fullmatch(v) else v for v in found]
 
     def labels(self, found: list[Any] | None) -> pa.Array:
         """Ids, URLs or dates as text."""
@@ -152,16 +161,16 @@ def text_of(record: dict[str, Any], fields: Fields) -> str | Unreadable:
 def identity_of(upstream: Upstream, fields: Fields) -> dict[str, pa.Array]:
     """The columns that say which record each one is, and where it comes from."""
     size = len(upstream.records)
-    parents, kind = upstream.part(fields.parent_ids), pa.list_(pa.string())
+    parents, kind = upstream.ids(fields.parent_ids), pa.list_(pa.string())
     provenance = None
     if dict in set(map(type, upstream.values("source") or ())):
         provenance = list(map(_provenance, upstream.records))
     return {
-        "record_id": upstream.labels(upstream.values(fields.id)),
+        "record_id": upstream.labels(upstream.ids(fields.id)),
         "url": upstream.labels(upstream.part(fields.url)),
         "date": upstream.labels(upstream.part(fields.date)),
         "parent_ids": pa.array(map(_parents, parents), kind) if parents else pa.nulls(size, kind),
-        "declared_group": upstream.labels(upstream.part(fields.group_id)),
+        "declared_group": upstream.labels(upstream.ids(fields.group_id)),
         "license": upstream.labels(provenance and upstream.values("source.license")),
         "provenance": upstream.labels(provenance),
     }

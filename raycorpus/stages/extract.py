@@ -156,7 +156,7 @@ def _texts(batch: Batch, fields: Fields) -> tuple[Upstream, list[str | Unreadabl
 def _slice_of(batch: Batch, recipe: Recipe) -> Batch:
     """A record is in or out by its id alone, or its text if it has none, wherever it lies."""
     upstream, texts = _texts(batch, recipe.fields)
-    ids = upstream.labels(upstream.values(recipe.fields.id)).to_pylist()
+    ids = upstream.labels(upstream.ids(recipe.fields.id)).to_pylist()
     names = (i or (t if isinstance(t, str) else t.raw) for i, t in zip(ids, texts, strict=True))
     hashes = (xxhash.xxh3_64_intdigest(n.encode(errors="replace"), recipe.seed) for n in names)
     taken = [value < recipe.share * 2**64 for value in hashes]

@@ -14,7 +14,7 @@ from raycorpus.errors import UserError
 from raycorpus.sources import lines, reader
 from raycorpus.sources.compression import zstd
 from raycorpus.sources.formats import jsonl
-from raycorpus.sources.formats.json import one_to_a_line
+from raycorpus.sources.json_arrays import one_to_a_line
 from raycorpus.sources.scan import fetch_record, read_records
 from tests.sources.samples import (
     FILES,
@@ -108,7 +108,8 @@ def test_a_bad_json_line_costs_no_other(tmp_path):
     bad = [b'{"text": "cut', b"[1]", f'{{"text": "{SIMPLIFIED}"}}'.encode("gbk"), b"[" * 100_000]
     found = parsed(tmp_path, "a.jsonl", b"\n".join([good, *bad, b'{"text": "ok", "n": NaN}']))
     assert outcomes(found) == ["ok", "bad_json", "not_an_object", "bad_utf8", "bad_json", "ok"]
-    found = parsed(tmp_path, "a.json", b'[%s, 7, {"text": oops}, %s,]' % (good, good))
+    assert outcomes(parsed(tmp_path, "a.json", b"[1]\n" + good)) == ["not_an_object", "ok"]
+    found = parsed(tmp_path, "a.jsonl", b'[%s, 7, {"text": oops}, %s,]' % (good, good))
     assert outcomes(found) == ["ok", "not_an_object", "bad_json", "ok"]
 
 

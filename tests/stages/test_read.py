@@ -78,7 +78,9 @@ def test_public_layouts_need_no_mapping(corpus):
     when = pa.array([datetime.datetime(2021, 2, 3)], pa.timestamp("ns"))
     table = pa.table({"text": [b"bytes"], "id": pa.array([2**64 - 1], pa.uint64()), "date": when})
     corpus.add("s", as_parquet(table), "x.parquet")
-    corpus.add("s", as_csv([{"text": "csv", "parent_ids": ["a", "b"]}]).encode(), "y.csv")
+    corpus.add(
+        "s", as_csv([{"text": "csv", "id": 8.0, "parent_ids": ["a", "b"]}]).encode(), "y.csv"
+    )
     parts = [{"t": "题", "m": {"b": "文"}}, {"t": None, "m": {"b": "只有正文"}}]
     corpus.add("joined", parts, fields={"text": ["t", "m.b"]})
     corpus.add("joined", b"a file", "z.txt")
@@ -90,7 +92,7 @@ def test_public_layouts_need_no_mapping(corpus):
         ["wudao", str(10**30 + 1)],
         ["nested", "7", ["7"], "g", "own"],
         ["bytes", str(2**64 - 1), "2021-02-03T00:00:00"],
-        ["csv", ["a", "b"]],
+        ["csv", "8", ["a", "b"]],
         ["题\n\n文"],
         ["只有正文"],
         ["a file"],

@@ -1,8 +1,9 @@
-"""JSON lines. A bad line costs no other."""
+"""JSON lines, or a JSON array, whatever the name says. A bad record costs no other."""
 
 import codecs
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,26 @@ import orjson
 
 from raycorpus.kernels import Array, kernel
 from raycorpus.sources.encodings import as_utf8, encoding_of
+from raycorpus.sources.json_arrays import is_in_lines, one_to_a_line
 from raycorpus.sources.lines import cut_lines
 from raycorpus.sources.reader import Chunk, OpenFile, Options, Parsed, Unreadable, start_of
 
-EXTENSIONS = (".jsonl", ".ndjson", ".jsonlines")
+EXTENSIONS = (".jsonl", ".ndjson", ".jsonlines", ".json")
 
 
 def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
-    return cut_lines(as_utf8(file.pieces(), lambda start: encoding_of_lines(start, options)))
+    pieces = as_utf8(file.pieces(), lambda start: _encoding(start, options))
+    start = next(pieces)
+    whole = chain([start], pieces)
+    return cut_lines(whole if is_in_lines(start) else one_to_a_line(whole))
 
 
-def encoding_of_lines(start: bytes, options: Options) -> str | None:
+def _encoding(start: bytes, options: Options) -> str | None:
     """JSON is meant to be UTF-8, so a minority of lines that are not is damage, not evidence."""
     sample = start[: 1 << 18]
-    if not options.encoding and json.detect_encoding(sample) == "utf-8":
-        lines = [line for line in sample.splitlines() if line.strip()]
+    if not options.encoding and json.detect_encoding(sample) == "utf-8" and is_in_lines(start):
+        lines = [line for line in sample.splitlines()[:200] if line.strip()]
+        lines = lines[:-1] if len(start) > len(sample) and len(lines) > 1 else lines  # it is cut
         if 2 * sum(line.decode(errors="ignore").encode() != line for line in lines) <= len(lines):
             return "utf-8"
     return encoding_of(start, options.encoding)

@@ -1,39 +1,20 @@
-"""A `.json` file: an array of records, records spread over several lines, or really JSON lines.
-
-The first two are rewritten as JSON lines while they stream by, so their size does not matter.
-"""
+"""Rewrites a JSON array, or indented objects, as JSON lines while they stream by."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
 from raycorpus.kernels import Array, kernel
 from raycorpus.sources.compression import DamagedFileError
-from raycorpus.sources.encodings import as_utf8, encoding_of
-from raycorpus.sources.formats import jsonl
-from raycorpus.sources.lines import cut_lines
-from raycorpus.sources.reader import Chunk, OpenFile, Options
 
-EXTENSIONS = (".json",)
-parse = jsonl.parse
-
-_NOT_LINES = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*(?:\[|\{[ \t]*[\r\n]|\{[^\r\n]*[,\[{]\r?\n[ \t]+["{])'
-)
+_ARRAY = rb"\[(?![^\r\n]*+(?<=\])[\r\n]+\{)"  # unless it is one odd line among records
+_INDENTED = rb'\{[^\r\n]*+(?<=[,\[{])\r?\n[ \t]+["{]|\{[ \t]*\r?\n"'
+_NOT_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:%s|%s)" % (_ARRAY, _INDENTED))
 
 
-def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
-    def choose(start: bytes) -> str | None:
-        if _NOT_LINES.match(start):
-            return encoding_of(start, options.encoding)
-        return jsonl.encoding_of_lines(start, options)
-
-    pieces = as_utf8(file.pieces(), choose)
-    start = next(pieces)
-    whole = chain([start], pieces)
-    return cut_lines(one_to_a_line(whole) if _NOT_LINES.match(start) else whole)
+def is_in_lines(start: bytes) -> bool:
+    return not _NOT_LINES.match(start)
 
 
 def one_to_a_line(pieces: Iterator[bytes]) -> Iterator[bytes]:
