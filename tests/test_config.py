@@ -1,7 +1,12 @@
+from pathlib import Path
+
 import pytest
+import yaml
+from jsonschema import Draft202012Validator
 
 from raycorpus import UserError
 from raycorpus.config.load import load_config
+from raycorpus.config.schema import json_schema
 
 MINIMAL = "name: demo\nsources:\n  - {name: a, path: data/a.jsonl, revision: 1.10}\n"
 
@@ -75,3 +80,19 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(load, url):
     with pytest.raises(UserError, match="credentials") as error:
         load(MINIMAL + f"workspace: '{url}'")
     assert "hunter" not in str(error.value)
+
+
+def test_scalars_keep_their_spelling_and_switches_work(load):
+    source = load(MINIMAL + "  - {name: 007, path: b, revision: 2026-12-01, languages: [no], repeated_passages: true}").sources[1]
+    assert (source.name, source.revision, source.languages) == ("007", "2026-12-01", ["no"])
+    assert source.repeated_passages is not None
+
+
+def test_the_schema_takes_the_shipped_configs_and_refuses_a_typo():
+    validator = Draft202012Validator(json_schema())
+    shipped = sorted((Path(__file__).parents[1] / "configs").glob("*.yaml"))
+    assert [path.stem for path in shipped] == ["cluster", "laptop", "mini"]
+    for path in shipped:
+        load_config(path)
+        validator.validate(yaml.safe_load(path.read_text()))
+    assert not validator.is_valid(yaml.safe_load(MINIMAL) | {"dedupe": {}})

@@ -1,6 +1,7 @@
 """Reads a config file, applies `--set` overrides, and words its errors."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,12 +15,22 @@ from raycorpus.errors import UserError, nearest
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | Config
 
+_EXACT = {
+    "bool": re.compile(r"(?i)(true|false)$"),
+    "int": re.compile(r"(0|-?[1-9]\d*)$"),
+    "float": re.compile(r"-?(0|[1-9]\d{0,8})\.(\d{0,3}[1-9]|0)$"),
+}
+
 
 class _Loader(yaml.SafeLoader):
-    """Leaves scalars as text for the schema to type: `1.10` stays a revision, `no` a language."""
+    """Types a scalar only if nothing is lost: `1.10` stays a revision, and `no` a language."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
+        first: [
+            (tag, _EXACT.get(tag.rpartition(":")[2], pattern))
+            for tag, pattern in entries
+            if not tag.endswith((":timestamp", ":value"))
+        ]
         for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 

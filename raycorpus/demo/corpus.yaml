@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=corpus.schema.json
 # Relative paths start at this file's folder. Only `name` and `sources` are required.
 name: mini
 

@@ -1,4 +1,4 @@
-"""Commands that make a release: init, pin and build."""
+"""Commands that make a release: init, pin and build, and the schema of their config."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -136,4 +136,11 @@ def _say_counts(info: dict[str, Any]) -> None:
     )
 
 
-COMMANDS = [init, pin, build]
+def schema() -> None:
+    """Print the config's JSON Schema, for editors."""
+    from raycorpus.config.schema import json_schema
+
+    say_json(json_schema())
+
+
+COMMANDS = [init, pin, build, schema]
