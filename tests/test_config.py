@@ -83,7 +83,10 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(load, url):
 
 
 def test_scalars_keep_their_spelling_and_switches_work(load):
-    source = load(MINIMAL + "  - {name: 007, path: b, revision: 2026-12-01, languages: [no], repeated_passages: true}").sources[1]
+    source = load(
+        MINIMAL
+        + "  - {name: 007, path: b, revision: 2026-12-01, languages: [no], repeated_passages: true}"
+    ).sources[1]
     assert (source.name, source.revision, source.languages) == ("007", "2026-12-01", ["no"])
     assert source.repeated_passages is not None
 

@@ -24,12 +24,16 @@ def test_every_command_of_the_tutorial_runs(tmp_path):
     assert first.diff(second)["causes"] == ["filters"]
     assert second.run["stages"]["measure"]["computed"] == 0
     ledger = by_id(third)
-    assert {ledger[id]["status"] for id in ("notes:zh-01", "crawl:copy", "rewrites:tofu")} == {"rejected"}
+    assert {ledger[id]["status"] for id in ("notes:zh-01", "crawl:copy", "rewrites:tofu")} == {
+        "rejected"
+    }
 
 
 def test_links_between_pages_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        for file, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
             if anchor:

@@ -5,9 +5,10 @@ from typing import Any
 from raycorpus.errors import UserError, nearest
 from raycorpus.release.documents import excerpts, find_documents
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.layout import DENIED
 from raycorpus.release.origin import origin_of
 from raycorpus.release.relatives import describe_group
-from raycorpus.release.rules import DENIED, REASONS_IN_WORDS, limits_for, measured_columns
+from raycorpus.release.rules import REASONS_IN_WORDS, limits_for, measured_columns
 from raycorpus.release.sql import Database, add_view, database, rows
 
 _MOST_MATCHES = 20

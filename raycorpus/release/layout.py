@@ -9,6 +9,8 @@ import pyarrow.parquet as pq
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
 STATUSES = ("kept", "rejected", "duplicate", "quarantined", "segmented")
+# Rules that also reach a record's direct copies and its descendants.
+CONTAMINATED, DENIED = "contaminated", "denied"
 
 INFO = "release.json"
 RUN = "run.json"

@@ -3,11 +3,8 @@
 from typing import Any
 
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import LEDGER
+from raycorpus.release.layout import CONTAMINATED, DENIED, LEDGER
 from raycorpus.release.sql import Database
-
-# Rules that also reach a record's copies and descendants.
-CONTAMINATED, DENIED = "contaminated", "denied"
 
 # SQL for the `reasons` of a ledger row as one sentence; null when it has none.
 REASONS_IN_WORDS = f"""nullif(array_to_string(list_transform(reasons, lambda r: CASE

@@ -12,9 +12,9 @@ from raycorpus import files
 from raycorpus.arrays import offsets_of
 from raycorpus.engine.store import Blob, DamagedBlobError, Store
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import RUN
+from raycorpus.release.layout import DENIED, RUN
 from raycorpus.release.sql import open_views
-from raycorpus.stages.decide.reasons import COPY_OF, DENIED, DESCENDANT_OF
+from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
 from raycorpus.stages.deny.denylist import Entry
 from raycorpus.stages.deny.matching import by_name, by_text, denial_view, entries_table
 from raycorpus.text.fingerprint import BLANK, fingerprints

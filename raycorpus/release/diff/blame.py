@@ -6,7 +6,7 @@ was and no setting speaks of it, the cause is that of the record through which i
 
 from raycorpus.release.diff.causes import Difference
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.rules import CONTAMINATED, DENIED
+from raycorpus.release.layout import CONTAMINATED, DENIED
 from raycorpus.release.sql import Database, literal
 
 _READING_CODE = ("raycorpus.stages.read", "raycorpus.stages.passages", "raycorpus.sources")

@@ -13,8 +13,7 @@ from raycorpus.release.diff.causes import CAUSES, Difference, differences
 from raycorpus.release.diff.pairs import pair_records
 from raycorpus.release.diff.totals import token_changes
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import FORMAT_VERSION
-from raycorpus.release.rules import DENIED
+from raycorpus.release.layout import DENIED, FORMAT_VERSION
 from raycorpus.release.sql import Database, database, literal, rows
 
 Place = str | os.PathLike[str] | None

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from raycorpus.arrays import values
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.layout import CONTAMINATED, DENIED
 from raycorpus.release.pages.histogram import Histogram
-from raycorpus.release.rules import CONTAMINATED, DENIED, measured_columns
+from raycorpus.release.rules import measured_columns
 
 _CANDIDATES = 40  # on each side of a limit, so that a few blocks hold some of every side
 _BATCH_ROWS = 1 << 16

@@ -11,9 +11,10 @@ from raycorpus.engine.shuffle import Inbox, gather
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.kernels import Array
+from raycorpus.release.layout import DENIED
 from raycorpus.stages.blocks import row_of
 from raycorpus.stages.decide.families import DUPLICATES, LINKS
-from raycorpus.stages.decide.reasons import DENIED, REASONS, reasons
+from raycorpus.stages.decide.reasons import REASONS, reasons
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,11 @@ from typing import Any
 import pyarrow as pa
 
 from raycorpus.kernels import Array
-from raycorpus.release.layout import REASON
+from raycorpus.release.layout import CONTAMINATED, DENIED, REASON
 
 # `at` is a row of the block, or a node while the reason travels between tasks.
 REASONS = pa.schema([("at", pa.int64()), *REASON])
 
-# Rules that also reach a record's direct copies and its descendants.
-CONTAMINATED, DENIED = "contaminated", "denied"
 SPREADING = (CONTAMINATED, DENIED)
 COPY_OF, DESCENDANT_OF = "copy of ", "descendant of "  # how the details of those begin
 

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from raycorpus.arrays import codes, nest, place, run_starts, single, values
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
-from raycorpus.stages.decide.reasons import CONTAMINATED, reasons
+from raycorpus.release.layout import CONTAMINATED
+from raycorpus.stages.decide.reasons import reasons
 from raycorpus.stages.measure.measurement import Measurement
 from raycorpus.stages.measure.rejections import rejection_column
 from raycorpus.text.columns import count, label, number

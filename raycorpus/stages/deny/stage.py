@@ -12,8 +12,9 @@ from raycorpus.config.privacy import Clean
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
+from raycorpus.release.layout import DENIED
 from raycorpus.stages.blocks import Block, measurements
-from raycorpus.stages.decide.reasons import DENIED, reasons
+from raycorpus.stages.decide.reasons import reasons
 from raycorpus.stages.deny.denylist import Entry
 from raycorpus.stages.deny.matching import by_name, by_text, denial_view, entries_table
 from raycorpus.stages.measure.matching import Fingerprints, Sketches

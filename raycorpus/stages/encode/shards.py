@@ -93,11 +93,11 @@ class WriteShards(Task[list[Shard]]):
         for block in self.blocks:
             kept = store.table(block.kept)
             tokens, texts = store.table(block.tokens)["tokens"], store.table(block.texts)["text"]
-            kept = kept.append_column("tokens", tokens)
             kept = kept.append_column("length", pc.list_value_length(tokens))
             kept = kept.append_column("source", pa.repeat(self.source, len(kept)))
             for split in SPLITS:
-                rest = kept.filter(pc.equal(kept["split"], split))
+                own = np.flatnonzero(values(pc.equal(kept["split"], split)))
+                rest = kept.take(own).append_column("tokens", tokens.take(own))
                 rest = rest.append_column("text", texts.take(rest["row"]))
                 ends, start = offsets_of(values(rest["length"])), 0
                 while start < len(rest):
