@@ -66,7 +66,7 @@ class TorchLoader:
         dataset: Any = TorchDataset(self.loader)
         # Its own generator, or each start would draw from the one that the model's dropout uses.
         options: dict[str, Any] = {"generator": torch.Generator()} | self._options
-        return iter(DataLoader(dataset, batch_size=None, **options))
+        yield from DataLoader(dataset, batch_size=None, **options)
 
     def state_dict(self) -> dict[str, Any]:
         return self.loader.state_dict()
