@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from raycorpus.errors import UserError
 from raycorpus.sources.compression import DamagedFileError
 from raycorpus.sources.reader import (
     CHUNK_BYTES,
@@ -29,9 +30,11 @@ def needed_columns(names: list[str], options: Options) -> list[str]:
     def holding(paths: Iterable[str]) -> list[str]:
         return [n for n in names if any(n == p or p.startswith(f"{n}.") for p in paths)]
 
-    if options.fields is None or not holding(options.text_fields):
-        return names
-    return holding(options.fields)
+    wanted = options.fields if holding(options.text_fields) else None
+    needed = names if wanted is None else holding(wanted)
+    if len(set(needed)) < len(needed):
+        raise UserError(f"two columns are named {max(needed, key=needed.count)!r}. Rename one")
+    return needed
 
 
 def cut_batches(file: OpenFile, options: Options, batches: Batches) -> Iterator[Chunk]:
@@ -51,8 +54,12 @@ def cut_batches(file: OpenFile, options: Options, batches: Batches) -> Iterator[
                     first, held, rows, size = first + rows, [], 0, 0
                 held.append(batch)
                 rows, size = rows + len(batch), size + batch.nbytes
+        except MemoryError:
+            raise UserError(
+                "a batch in it does not fit in memory. It is corrupt, or needs smaller batches"
+            ) from None
         except (pa.ArrowException, OSError) as error:
-            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            if getattr(error, "errno", None):  # the storage failed, not the file
                 raise
             raise DamagedFileError(str(error).strip()) from None
     if held:
