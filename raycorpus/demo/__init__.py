@@ -11,7 +11,7 @@ _HERE = Path(__file__).parent
 
 
 def write_demo(folder: Path) -> Path:
-    """Writes the config, its schema and its records into `folder`, and returns the config's path."""
+    """Writes the config, its schema and its records. Returns the config's path."""
     names = [Path("corpus.yaml"), *(p.relative_to(_HERE) for p in sorted(_HERE.glob("data/*")))]
     if taken := [name for name in names if (folder / name).exists()]:
         raise UserError(f"{folder / taken[0]} already exists. Choose another folder.")

@@ -23,6 +23,9 @@ ENVIRONMENT = {
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
+    # Each task allocates much what the last one freed. Keeping that saves the page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
 }
 # The API server asks cloud metadata addresses what machine this is. The other two only cost time.
 _UNWANTED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
@@ -46,6 +49,8 @@ def start(stack: ExitStack, workers: int | None) -> None:
     ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
     for service in _UNWANTED_SERVICES:
         stack.enter_context(patch.object(Node, service, _nothing))
+    # With the `default` extra installed, the node's agent would load a dashboard's modules.
+    stack.enter_context(patch("ray._private.utils.get_dashboard_dependency_error", ImportError))
     # Socket paths must stay short, which TMPDIR on macOS is not.
     scratch = tempfile.mkdtemp(prefix="raycorpus-", dir=os.environ.get("RAY_TMPDIR", "/tmp"))
     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
@@ -59,6 +64,7 @@ def start(stack: ExitStack, workers: int | None) -> None:
         logging_level=logging.ERROR,
         log_to_driver=False,
         _temp_dir=scratch,
+        _system_config={"preload_python_modules": ["ray.data"]},  # while the driver loads it too
     )
     _without_cluster_actors(stack, ray.cluster_resources())
 
