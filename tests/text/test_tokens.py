@@ -6,6 +6,7 @@ import pytest
 import rustbpe
 from hypothesis import given
 
+from raycorpus import UserError
 from raycorpus.text import bpe
 from raycorpus.text.token_spans import token_span
 from raycorpus.text.tokens import encode, load_tokenizer
@@ -44,6 +45,39 @@ def test_truncation_and_padding_in_the_file_are_ignored():
     ids, lengths = encode(tokenizer, [chinese(1), ""], 399, "uint16")
     assert tokenizer.decode(ids[: lengths[0] - 1].tolist()) == chinese(1)
     assert ids[-2:].tolist() == [399, 399]
+
+
+def test_dropout_in_the_file_is_ignored():
+    document = json.loads(tiny_tokenizer())
+    document["model"]["dropout"] = 0.5
+    given, plain = load_tokenizer(json.dumps(document).encode()), load_tokenizer(tiny_tokenizer())
+    assert given.encode(chinese(1)).ids == plain.encode(chinese(1)).ids
+
+
+def test_an_eos_that_is_not_marked_special_stays_text():
+    document = json.loads(tiny_tokenizer())
+    document["added_tokens"][0]["special"] = False
+    tokenizer = load_tokenizer(json.dumps(document).encode())
+    texts = [chinese(1), f"{EOS}前{EOS}{EOS}后{EOS}", "", EOS]
+    ids, lengths = encode(tokenizer, texts, 399, "uint16")
+    documents = np.split(ids, np.cumsum(lengths)[:-1])
+    assert [tokenizer.decode(own[:-1]) for own in documents] == texts
+    assert np.count_nonzero(ids == 399) == len(texts)
+
+
+def test_an_eos_in_the_models_own_vocabulary_stays_text():
+    pieces = ["<unk>", "</s>", *"<>/sab"]
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [[piece, -1.0] for piece in pieces]}
+    document = {"version": "1.0", "normalizer": {"type": "NFKC"}, "model": model}
+    tokenizer = load_tokenizer(json.dumps(document).encode())
+    ids, _ = encode(tokenizer, ["a</s>b＜/s＞"], 1, "uint16")
+    assert [pieces[id] for id in ids] == [*"a</s>b</s>", "</s>"]
+
+
+def test_an_ordinary_character_cannot_be_the_eos():
+    tokenizer = load_tokenizer(tiny_tokenizer())
+    with pytest.raises(UserError, match="cannot mark where documents end"):
+        encode(tokenizer, ["one; two"], tokenizer.token_to_id(";"), "uint16")
 
 
 @pytest.mark.parametrize("filler", [" ", "\n", "啊", "a", "="])
