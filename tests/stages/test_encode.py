@@ -3,11 +3,14 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from tokenizers import Tokenizer
 
 from raycorpus import UserError
+from raycorpus.engine.store import Store
+from raycorpus.stages.encode.fit import SampleTrain
 from tests.support import EOS, by_id, chinese, documents, tiny_tokenizer
 
 
@@ -62,6 +65,14 @@ def test_a_trained_tokenizer_sees_only_train(corpus):
     second = corpus.build(**settings)
     assert second.info["files"]["tokenizer.json"] == first.info["files"]["tokenizer.json"]
     assert second.info["tokenizer"]["vocab_size"] == 500
+
+
+@pytest.mark.parametrize("filler", "啊哈呀嗯")
+def test_the_sample_is_its_share_even_of_identical_passages(tmp_path, filler):
+    store = Store(str(tmp_path))
+    texts = store.put_table(pa.table({"text": [filler * 2048 * 400]}))
+    kept = store.put_table(pa.table({"row": [0], "split": ["train"]}))
+    assert 60 < len(store.table(SampleTrain(texts, kept, 0.25).run(store))) < 140
 
 
 def test_a_wrong_eos_is_refused_with_the_choices(corpus):

@@ -16,7 +16,7 @@ _PASSAGE_CHARS = 2048
 
 @dataclass(frozen=True)
 class SampleTrain(Task[Blob]):
-    """Takes passages by their hash, so that every byte has the same chance, in a book or a post."""
+    """Takes passages by hash, so that every byte has the same chance, in a book or a post."""
 
     texts: Blob
     kept: Blob
@@ -25,12 +25,15 @@ class SampleTrain(Task[Blob]):
     def run(self, store: Store) -> Blob:
         kept = store.table(self.kept)
         rows = kept["row"].filter(pc.equal(kept["split"], "train"))
-        passages = (
-            text[start : start + _PASSAGE_CHARS].encode()
-            for text in store.table(self.texts)["text"].take(rows).to_pylist()
-            for start in range(0, len(text), _PASSAGE_CHARS)
-        )
-        chosen = [p for p in passages if xxhash.xxh3_64_intdigest(p) < self.share * 2**64]
+        chosen = []
+        for text in store.table(self.texts)["text"].take(rows).to_pylist():
+            # By its place in its text: by content, a repeated passage would come in every time.
+            seed = xxhash.xxh3_64_intdigest(text.encode())
+            chosen += [
+                text[start : start + _PASSAGE_CHARS].encode()
+                for start in range(0, len(text), _PASSAGE_CHARS)
+                if xxhash.xxh3_64_intdigest(start.to_bytes(8), seed) < self.share * 2**64
+            ]
         return store.put_table(pa.table({"text": pa.array(chosen, pa.large_string())}))
 
 
