@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus import files
-from raycorpus.arrays import nest, place, values
+from raycorpus.arrays import nest, place, run_starts, values
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, partitions_for, scatter, spread
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
@@ -102,7 +102,10 @@ class Identify(Task[Identified]):
             .append_column("fingerprint", fingerprints)
             .filter(linked["family"].is_valid())
         )
-        _, distinct = np.unique(values(members["sketch_hash"]), return_index=True)
+        # For each family: texts too short for a sketch all hash alike, in any number of families.
+        family, hashes = values(members["family"]), values(members["sketch_hash"])
+        order = np.lexsort((hashes, family))
+        distinct = order[run_starts(family[order], hashes[order])]
         sketches = members.select(["family", "sketch_hash", "sketch"]).take(distinct)
         candidates = {"declared": records["declared_group"], "fingerprint": fingerprints}
         proposals = _smallest(pa.table({"group": linked["group"], **candidates}))
