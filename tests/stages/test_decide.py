@@ -72,3 +72,14 @@ def test_every_failed_limit_is_given_with_its_value_and_bound(corpus):
     ]
     assert (ledger["a:bad"]["rare_han_share"], ledger["a:bad"]["language"]) == (None, None)
     assert (ledger["a:good"]["status"], ledger["a:good"]["reasons"]) == ("kept", [])
+
+
+def test_a_limit_on_masks_reaches_the_pieces_of_a_long_document(corpus):
+    contacts = f"{chinese(1, 150)}\n\n写信给 wang@163.com 或 li@163.com。\n\n{chinese(2, 150)}"
+    records = [{"id": "contacts", "text": contacts}, {"id": "plain", "text": chinese(3)}]
+    corpus.add("a", records, segment={"max_chars": 200}, limits={"pii_email": {"max": 1}})
+    pieces = [row for row in by_id(corpus.build()).values() if row["status"] != "segmented"]
+    assert {(row["parent_ids"][0], row["status"]) for row in pieces} == {
+        ("a:contacts", "rejected"),
+        ("a:plain", "kept"),
+    }

@@ -15,6 +15,7 @@ from raycorpus.release.layout import REASON
 from raycorpus.stages.blocks import measurements, nodes_of
 from raycorpus.stages.decide.limits import Rules, failures
 from raycorpus.stages.decide.reasons import COPY_OF, SPREADING, reasons
+from raycorpus.stages.origins import origins_of
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,17 @@ class Screen(Task[Screened]):
     block: int
     records: Blob
     columns: list[Blob]
+    edits: Blob
     relations: Blob
     rules: Rules
     partitions: int
 
     def run(self, store: Store) -> Screened:
         columns = measurements(store, [self.records, *self.columns])
+        # Cleaning comes before cutting, so a piece is held to the edits of its whole document.
+        edits = store.table(self.edits).take(origins_of(columns))
+        for name in edits.column_names:
+            columns = columns.drop_columns(name).append_column(name, edits[name])
         failed = pa.concat_tables([failures(columns, self.rules), *_rejections(columns)])
         # A document that was cut is judged by its pieces, and is never kept itself.
         was_cut = values(columns["segments"].is_valid())

@@ -33,6 +33,7 @@ def decide(
             i,
             b.records,
             columns[i],
+            b.columns["edits"],
             related.relations[i],
             rules[b.source],
             partitions,
