@@ -120,7 +120,7 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     indexes, training = plan_training(runner, config, encoded)
     encoded = replace(encoded, files=encoded.files | indexes)
     draft = draft_info(runner, config, manifest, given.denied, blocks, encoded) | training
-    located = locate_blocks(config, as_read, measured, denials, encoded)
+    located = locate_blocks(config, as_read, measured, denials, decided, encoded)
     describe_run = partial(run_record, runner, config, manifest, located, given.started)
     url, is_new = publish(
         runner, config.releases_url, given.name, encoded.files, draft, manifest, describe_run

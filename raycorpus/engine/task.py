@@ -37,6 +37,10 @@ class Task(ABC, Generic[R]):
         """Neighbouring tasks that return the same value (not None) run in one process, in turn."""
         return None
 
+    def quoting(self) -> list[Blob]:
+        """Those of its inputs that may quote a record and that no block lists, for `gc`."""
+        return []
+
     def key(self) -> str:
         kind = type(self)
         identity = [kind.__module__, kind.__qualname__, code_version(kind.__module__), self]

@@ -1,6 +1,8 @@
 """Which records of an existing release a deny list reaches, and where their tokens are."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus import files
-from raycorpus.arrays import offsets_of
+from raycorpus.arrays import offsets_of, values
 from raycorpus.engine.store import Blob, DamagedBlobError, Store
+from raycorpus.kernels import Array
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import DENIED, RUN
-from raycorpus.release.sql import open_views
+from raycorpus.release.layout import DENIED
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
 from raycorpus.stages.deny.denylist import Entry
 from raycorpus.stages.deny.matching import by_name, by_text, denial_view, entries_table
@@ -21,8 +22,11 @@ from raycorpus.text.fingerprint import BLANK, fingerprints
 from raycorpus.text.sketch import sketch
 from raycorpus.text.texts import Texts
 
-_NAMES = ["id", "record_id", "source", "url", "unresolved_parents", "fingerprint", "group_id"]
-_DETAILS = ["status", "locator", "parent_ids", "duplicate_of", "reasons"]
+_NAMES = [
+    *("id", "record_id", "source", "url", "unresolved_parents"),
+    *("fingerprint", "group_id", "reasons"),
+]
+_DETAILS = ["status", "locator", "parent_ids", "duplicate_of"]
 
 
 @dataclass(frozen=True)
@@ -39,19 +43,19 @@ class Struck:
 
 def find_struck(release: ReleaseFolder, store: Store, entries: list[Entry]) -> list[Struck]:
     """The listed records, their direct copies and their descendants."""
-    table = entries_table(entries)
-    relatives = _relatives(release, table)
+    table, blocks = entries_table(entries), release.run["blocks"]
+    threshold = release.info["config"]["dedup"]["threshold"]
+    bounds = offsets_of(np.array([block["rows"] for block in blocks]))
+    relatives = _relatives(release, table, _near_copies(store, blocks, table, threshold))
     if not len(relatives):
         return []
-    blocks = files.read_json(release.url(RUN))["blocks"]
-    bounds = offsets_of(np.array([block["rows"] for block in blocks]))
     records = relatives.to_pylist()
     for record in records:
         record["block"] = int(np.searchsorted(bounds, record["position"], "right")) - 1
         record["row"] = record["position"] - int(bounds[record["block"]])
     views = _views(release, store, blocks, records)
     why = dict(zip(relatives["id"].to_pylist(), by_name(table, relatives).to_pylist(), strict=True))
-    threshold, found = release.info["config"]["dedup"]["threshold"], -1
+    found, seen = -1, views.to_pylist()
     while True:  # descendants bring their own copies, and those their descendants
         _add_descendants(records, why)
         struck = [
@@ -63,7 +67,7 @@ def find_struck(release: ReleaseFolder, store: Store, entries: list[Entry]) -> l
                 r["locator"],
                 r["block"],
                 any(x["rule"] == DENIED for x in r["reasons"]),
-                _entry(r, reason, views, i),
+                _entry(r, reason, seen[i]),
             )
             for i, r in enumerate(records)
             if (reason := why[r["id"]])
@@ -83,22 +87,44 @@ def find_struck(release: ReleaseFolder, store: Store, entries: list[Entry]) -> l
                     why[one] = COPY_OF + other
 
 
-def _relatives(release: ReleaseFolder, entries: pa.Table) -> pa.Table:
-    """The ledger rows of every group that holds a listed record or a listed text."""
+def _near_copies(
+    store: Store, blocks: list[dict[str, Any]], entries: pa.Table, threshold: float
+) -> Array:
+    """The ledger positions of records near a listed text, which the release itself may not hold."""
+    found, start = [np.zeros(0, np.int64)], 0
+    for block in blocks if entries["sketch"].null_count < len(entries) else ():
+        with suppress(DamagedBlobError):
+            sketches = store.table(Blob(**block["sketches"]))
+            unknown = pa.chunked_array([pa.nulls(len(sketches), pa.string())])
+            copies = by_text(entries, unknown, sketches, threshold)
+            found.append(start + np.flatnonzero(values(copies.is_valid())))
+        start += block["rows"]
+    return np.concatenate(found)
 
-    def listed(part: pa.Table) -> pa.ChunkedArray:
-        same_text = pc.is_in(part["fingerprint"], entries["fingerprint"].drop_null())
-        return pc.or_(by_name(entries, part).is_valid(), same_text)
 
-    parts = (release.table(name, _NAMES) for name in release.ledger_files)
-    groups = pa.concat_tables(part.filter(listed(part)) for part in parts)["group_id"].drop_null()
-    found, start = [], 0
-    for name in release.ledger_files:
-        part = release.table(name, _NAMES + _DETAILS)
-        part = part.append_column("position", [np.arange(start, start + len(part))])
-        found.append(part.filter(pc.or_(listed(part), pc.is_in(part["group_id"], groups))))
-        start += len(part)
-    return pa.concat_tables(found)
+def _relatives(release: ReleaseFolder, entries: pa.Table, near: Array) -> pa.Table:
+    """The ledger rows of every group that holds a listed record, or what may be a listed text."""
+    texts = entries["fingerprint"].drop_null()
+
+    def parts(columns: list[str]) -> Iterator[tuple[pa.Table, Array]]:
+        start = 0
+        for name in release.ledger_files:
+            part = release.table(name, columns)
+            positions = np.arange(start, start + len(part))
+            listed = values(by_name(entries, part).is_valid()) | np.isin(positions, near)
+            listed |= values(pc.is_in(part["fingerprint"], texts))
+            if len(texts):  # its own build matched masked text, which the ledger may not show
+                rules = pc.struct_field(pc.list_flatten(part["reasons"]), "rule")
+                rows = pc.list_parent_indices(part["reasons"]).filter(pc.equal(rules, DENIED))
+                listed[values(rows)] = True
+            yield part.append_column("position", [positions]), listed
+            start += len(part)
+
+    groups = pa.concat_tables(part.filter(listed) for part, listed in parts(_NAMES))["group_id"]
+    return pa.concat_tables(
+        part.filter(listed | values(pc.is_in(part["group_id"], groups.drop_null())))
+        for part, listed in parts(_NAMES + _DETAILS)
+    )
 
 
 def _views(
@@ -107,34 +133,43 @@ def _views(
     blocks: list[dict[str, Any]],
     records: list[dict[str, Any]],
 ) -> pa.Table:
-    """Each record's fingerprint and sketch: from the cached text, or else from the released one."""
-    by_block = defaultdict(list)
-    for record in records:
-        by_block[record["block"]].append(record)
-    views = []
+    """Each record's fingerprint and sketch. One whose text is lost has only the ledger's hash."""
+    places, views = [], []
+    for own, texts in _texts(release, store, blocks, records):
+        masked = Texts(denial_view(Texts(texts)))
+        known = pa.array([records[i]["fingerprint"] for i in own], pa.string())
+        fingerprint = pc.if_else(texts.is_valid(), fingerprints(masked), known)
+        views.append(sketch(masked).append_column("fingerprint", fingerprint))
+        places += own
+    return pa.concat_tables(views).take(np.argsort(places)).combine_chunks()
+
+
+def _texts(
+    release: ReleaseFolder,
+    store: Store,
+    blocks: list[dict[str, Any]],
+    records: list[dict[str, Any]],
+) -> Iterator[tuple[list[int], pa.Array]]:
+    """Places in `records` with their texts: cached ones, else released ones, else null."""
+    by_block, lost = defaultdict(list), defaultdict(list)
+    for i, record in enumerate(records):
+        by_block[record["block"]].append(i)
     for block, own in by_block.items():
         try:
             cached = store.table(Blob(**blocks[block]["texts_as_read"]))["text"]
-            texts = cached.take([record["row"] for record in own])
         except DamagedBlobError:
-            texts = _released_texts(release, [record["id"] for record in own])
-        masked = Texts(denial_view(Texts(texts)))
-        known = pa.array([record["fingerprint"] for record in own], pa.string())
-        views.append(
-            sketch(masked).append_column(
-                "fingerprint", pc.if_else(texts.is_valid(), fingerprints(masked), known)
-            )
-        )
-    return pa.concat_tables(views).combine_chunks()
-
-
-def _released_texts(release: ReleaseFolder, ids: list[str]) -> pa.Array:
-    with open_views(release) as db:
-        db.register("wanted", pa.table({"id": ids}))
-        found = dict(
-            db.execute("SELECT id, text FROM texts SEMI JOIN wanted USING (id)").fetchall()
-        )
-    return pa.array([found.get(id) for id in ids], pa.large_string())
+            for i in own:
+                is_copy = any(r["rule"] == "exact_duplicate" for r in records[i]["reasons"])
+                lost[records[i]["duplicate_of" if is_copy else "id"]].append(i)
+        else:
+            yield own, cached.take([records[i]["row"] for i in own])
+    for shard in release.shards if lost else ():
+        ids = release.table(shard.sources, ["id"])["id"].to_pylist()
+        if held := {i: row for row, id in enumerate(ids) for i in lost.pop(id, ())}:
+            released = release.table(shard.text, ["text"])["text"].cast(pa.large_string())
+            yield list(held), released.take(list(held.values()))
+    if rest := [i for own in lost.values() for i in own]:
+        yield rest, pa.nulls(len(rest), pa.large_string())
 
 
 def _add_descendants(records: list[dict[str, Any]], why: dict[str, Any]) -> None:
@@ -150,8 +185,7 @@ def _add_descendants(records: list[dict[str, Any]], why: dict[str, Any]) -> None
                 pending.append(child)
 
 
-def _entry(record: dict[str, Any], why: str, views: pa.Table, row: int) -> Entry:
-    view = views.slice(row, 1).to_pylist()[0]
+def _entry(record: dict[str, Any], why: str, view: dict[str, Any]) -> Entry:
     fingerprint = view["fingerprint"] if view["fingerprint"] != BLANK else None
     if why.startswith(COPY_OF):
         return Entry(id=record["id"], fingerprint=fingerprint, copy_of=why.removeprefix(COPY_OF))

@@ -8,7 +8,7 @@ from raycorpus.engine.store import Store
 from raycorpus.errors import UserError, nearest
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
-from raycorpus.stages.deny.denylist import Entry, read_deny_list, write_deny_list
+from raycorpus.stages.deny.denylist import Entry, check_size, read_deny_list, write_deny_list
 from raycorpus.takedown.affected import Struck, find_struck, token_ranges
 
 
@@ -25,6 +25,9 @@ def forget(
         raise UserError("Give exactly one of --id, --url and --source.")
     asked = Entry(id=id or None, url=url or None, source=source or None)
     listed, releases = read_deny_list(settings.deny_url), releases_in(settings.releases_url)
+    for release in releases:
+        counts = release.info["counts"]["by_source"]
+        check_size(sum(row["records"] for row in counts if row["source"] == source))
     store = Store(settings.cache_url)
     # Twice, since what one release reveals, such as a copy's id, may be all that another holds.
     entries = [asked]
@@ -35,6 +38,7 @@ def forget(
     affected = [(r, found) for r, found in zip(releases, struck, strict=True) if found]
     if not affected and asked not in listed:
         _check_known(settings, asked, bool(releases))
+    listed = read_deny_list(settings.deny_url)  # another `forget` may have finished meanwhile
     known = set(listed)
     added = [entry for entry in entries if entry not in known]
     if added:

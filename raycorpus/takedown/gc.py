@@ -14,7 +14,6 @@ from raycorpus.engine.lease import running_since
 from raycorpus.engine.store import Store
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
-from raycorpus.release.layout import MANIFEST, RUN
 from raycorpus.stages.deny.denylist import read_deny_list
 from raycorpus.stages.publish.naming import clear_unfinished
 from raycorpus.takedown.affected import Struck, find_struck
@@ -62,16 +61,15 @@ def find_garbage(config: Config) -> Garbage:
     quoting: set[str] = set()
     entries = read_deny_list(config.deny_url)
     for release in releases_in(config.releases_url):
-        run = files.read_json(release.url(RUN))
-        needed_tasks.update(run["tasks"])
+        needed_tasks.update(release.run["tasks"])
         struck = find_struck(release, store, entries) if entries else []
         for one in struck:
-            block = run["blocks"][one.block]
+            block = release.run["blocks"][one.block]
             quoting.update(block["quoted_in"], block["kept_in"] if one.status == "kept" else ())
         # A release holds a kept record's text, and may quote any other that it did not yet deny.
         if not all(one.was_denied for one in struck):
             garbage.releases.append(release.path)
-        garbage.raw_files += _raw_files(release, run, struck)
+        garbage.raw_files += _raw_files(release, struck)
     garbage.raw_files = sorted(set(garbage.raw_files))
 
     def is_young(entry: _Listed) -> bool:
@@ -111,13 +109,18 @@ def _listing(folder: str) -> dict[str, _Listed]:
     return found
 
 
-def _raw_files(release: ReleaseFolder, run: dict[str, Any], struck: list[Struck]) -> list[str]:
+def _raw_files(release: ReleaseFolder, struck: list[Struck]) -> list[str]:
     """The input files that are still as they were when they held a struck record."""
-    sources = files.read_json(release.url(MANIFEST))["sources"]
-    found = []
-    for source, path in {(one.source, one.locator.rpartition(":")[0]) for one in struck}:
-        url = f"{run['roots'][source]}/{path}"
-        pinned = next(file for file in sources[source]["files"] if file["path"] == path)
-        if files.exists(url) and files.sha256(url) == pinned["sha256"]:
-            found.append(url)
-    return found
+    paths = {(one.source, one.locator.rpartition(":")[0]) for one in struck}
+    pinned = [
+        (f"{release.run['roots'][name]}/{file['path']}", file["sha256"])
+        for name, source in release.manifest["sources"].items()
+        for file in source["files"]
+        if (name, file["path"]) in paths
+    ]
+    # A hub commit never changes, and erasing must not wait for a download.
+    return [
+        url
+        for url, sha256 in pinned
+        if url.startswith("hf://") or (files.exists(url) and files.sha256(url) == sha256)
+    ]

@@ -3,12 +3,14 @@ import shutil
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 from raycorpus import UserError
 from raycorpus.config.load import load_config
 from raycorpus.engine.lease import lease
 from raycorpus.engine.store import Store, table_from
+from raycorpus.stages.deny import denylist
 from raycorpus.takedown.forget import forget
 from raycorpus.takedown.gc import find_garbage
 from tests.support import by_id, chinese, data_files, documents, run_cli
@@ -162,3 +164,82 @@ def test_gc_keeps_what_remaining_releases_and_running_builds_need(corpus):
     find_garbage(config).remove()
     assert chinese("d0")[:20] not in cached_text(corpus)
     assert not any(tasks["computed"] for tasks in corpus.build().stages.values())
+
+
+def test_a_near_copy_is_found_in_a_release_that_lacks_the_original(corpus):
+    corpus.add("a", [{"id": "secret", "text": SECRET}])
+    first = corpus.build()
+    corpus.add("a", [{"id": "edited", "text": NEAR}])
+    second = corpus.build()
+    affected = forget(corpus.config(), id="a:secret")["releases"]
+    assert [one["release"] for one in affected] == [first.path, second.path]
+
+
+def test_gc_erases_a_text_that_came_back_under_another_id(corpus):
+    short = "请电 13812345678"
+    corpus.add("a", [{"id": "secret", "text": SECRET}, {"id": "short", "text": short}])
+    first = corpus.build()
+    forget(corpus.config(), source="a")
+    corpus.sources.clear()
+    corpus.add("b", [{"text": NEAR}])
+    corpus.add("c", [{"text": short}])
+    assert len(denied(corpus.build(clean={"pii": "keep"}))) == 2
+    shutil.rmtree(first.path)
+    find_garbage(load_config(corpus.config())).remove()
+    assert NEAR[:20] not in cached_text(corpus)
+    assert short not in cached_text(corpus)
+
+
+def test_gc_erases_tokens_that_only_a_deleted_release_kept(corpus):
+    corpus.add("a", [{"id": "secret", "text": SECRET}, *documents(3)])
+    first = corpus.build(filters={"preset": "none", "limits": {"chars": {"max": 500}}})
+    second = corpus.build()
+    forget(corpus.config(), id="a:secret")
+    kept_in = set(second.run["blocks"][0]["kept_in"]) - set(first.run["blocks"][0]["kept_in"])
+    shutil.rmtree(second.path)
+    find_garbage(load_config(corpus.config())).remove()
+    blobs = corpus.folder / "work/cache/blobs"
+    assert not {path.name for path in blobs.glob("*/*")} & kept_in
+
+
+def test_reasons_and_excerpts_keep_no_denied_text(corpus):
+    broken = {"id": "broken", "body": "不可外传", "url": "https://site.example/b"}
+    wrong = {"text": "答案是：绝密内容", "answer": "7", "url": "https://site.example/c"}
+    corpus.add("a", [broken, *documents(3)])
+    corpus.add("b", [wrong], synthetic={"verify": {"answer": "answer"}})
+    assert "绝密内容" in str(corpus.build().ledger(["reasons"]).to_pylist())
+    forget(corpus.config(), url="site.example/*")
+    ledger = str(corpus.build().ledger().to_pylist())
+    find_garbage(load_config(corpus.config())).remove()
+    for text in ("不可外传", "绝密内容"):
+        assert text not in ledger + cached_text(corpus)
+
+
+def test_without_the_cache_an_exact_copy_is_known_by_its_kept_twin(corpus):
+    corpus.add("a", [{"id": "kept", "text": SECRET}, {"id": "twin", "text": SECRET}])
+    corpus.build()
+    shutil.rmtree(corpus.folder / "work/cache")
+    forget(corpus.config(), id="a:twin")
+    corpus.add("a", [{"id": "edited", "text": NEAR}])
+    assert denied(corpus.build()) == {"a:edited"}
+
+
+def test_a_source_too_large_for_the_list_is_refused(corpus, monkeypatch):
+    corpus.add("a", documents(3))
+    corpus.build()
+    monkeypatch.setattr(denylist, "MOST_ENTRIES", 2)
+    with pytest.raises(UserError, match="would make 3"):
+        forget(corpus.config(), source="a")
+
+
+@pytest.mark.parametrize(
+    "glob", ["https://a.example/张三*", "a.example/张三", "*/%e5%bc%a0%e4%b8%89", "A.example/张*"]
+)
+def test_a_url_matches_however_a_browser_shows_it(glob):
+    urls = [
+        "https://a.example/张三",
+        "https://a.example/%E5%BC%A0%E4%B8%89",
+        "https://a.example/李",
+    ]
+    matches = pc.match_substring_regex(pa.array(urls), denylist.url_pattern(glob))
+    assert matches.to_pylist() == [True, True, False]

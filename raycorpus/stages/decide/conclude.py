@@ -14,7 +14,7 @@ from raycorpus.kernels import Array
 from raycorpus.release.layout import DENIED
 from raycorpus.stages.blocks import row_of
 from raycorpus.stages.decide.families import DUPLICATES, LINKS
-from raycorpus.stages.decide.reasons import REASONS, reasons
+from raycorpus.stages.decide.reasons import REASONS, SPREADING, reasons
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Decided:
     kept: Blob  # row, id, group_id and split of each kept record
     kept_rows: Blob  # the rows alone, which is all that tokenizing depends on
     train_bytes: int
+    own_reasons: Blob  # as given, for `gc`: their details may quote a record
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,13 @@ class Conclude(Task[Decided]):
             rejections,
             reasons(copies, copy_rule, duplicates["similarity"], self.threshold),
         ]
+        all_reasons = _withhold_details(pa.concat_tables(every_reason), denied)
         links = gather(store, self.links, LINKS)
         decisions = {
             "id": relations["id"],
             "record_id": relations["record_id"],
             "status": pa.array(status, pa.string()),
-            "reasons": _per_row(pa.concat_tables(every_reason), size),
+            "reasons": _per_row(all_reasons, size),
             "duplicate_of": place(duplicates["duplicate_of"], copies, size),
             "similarity": place(duplicates["similarity"], copies, size),
             "parent_ids": _parent_ids(links, relations["unresolved_parents"]),
@@ -96,7 +98,15 @@ class Conclude(Task[Decided]):
             store.put_table(kept),
             store.put_table(pa.table({"row": rows})),
             int(values(store.table(self.composition, ["bytes"])["bytes"])[training].sum()),
+            self.own_reasons,
         )
+
+
+def _withhold_details(found: pa.Table, denied: Array) -> pa.Table:
+    """A detail may quote its record. Those of a few rules are known only to name other things."""
+    quotes = ~values(pc.is_in(found["rule"], pa.array([*SPREADING, "language", "license"])))
+    detail = pc.if_else(quotes & denied[row_of(values(found["at"]))], None, found["detail"])
+    return found.set_column(REASONS.get_field_index("detail"), "detail", detail)
 
 
 def _per_row(table: pa.Table, size: int) -> pa.Array:

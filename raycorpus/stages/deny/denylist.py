@@ -2,6 +2,7 @@
 
 import re
 from typing import Self
+from urllib.parse import quote, unquote
 
 import orjson
 from pydantic import Field, ValidationError, model_validator
@@ -13,6 +14,9 @@ from raycorpus.errors import UserError
 
 FORMAT_VERSION = 1
 MOST_ENTRIES = 1_000_000
+_URL_PART = re.compile(
+    r"%[c-f][\da-f](?:%[89ab][\da-f])+|.", re.IGNORECASE | re.DOTALL
+)  # a character
 
 
 class Entry(Section):
@@ -35,8 +39,20 @@ class Entry(Section):
 
 
 def url_pattern(glob: str) -> str:
-    """A regular expression for RE2. `*` is any text and `?` any character; case is ignored."""
-    return "(?is)^" + re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".") + "$"
+    """A regular expression for RE2. `*` is any text and `?` any character; case is ignored.
+
+    An address copied from a browser may lack its scheme, and differ in what is percent-encoded.
+    """
+    scheme = "" if "://" in glob else "(?:[a-z]+://)?"
+    return f"(?is)^{scheme}{_URL_PART.sub(_part_pattern, glob)}$"
+
+
+def _part_pattern(part: re.Match[str]) -> str:
+    written = part[0]
+    if written.isascii() and len(written) == 1:
+        return {"*": ".*", "?": "."}.get(written) or re.escape(written)
+    plain = unquote(written)
+    return f"(?:{written}|{re.escape(plain)}|{quote(plain)})"
 
 
 def read_deny_list(url: str) -> list[Entry]:
@@ -65,10 +81,14 @@ def deny_list_bytes(entries: list[Entry]) -> bytes:
     return b"".join(orjson.dumps(entry.model_dump(exclude_none=True)) + b"\n" for entry in entries)
 
 
-def write_deny_list(url: str, entries: list[Entry]) -> None:
-    if len(entries) > MOST_ENTRIES:
+def check_size(entries: int) -> None:
+    if entries > MOST_ENTRIES:
         raise UserError(
             f"A deny list holds at most {MOST_ENTRIES:,} entries, and this would make "
-            f"{len(entries):,}. Remove a source that large from the config instead."
+            f"{entries:,}. Remove a source that large from the config instead."
         )
+
+
+def write_deny_list(url: str, entries: list[Entry]) -> None:
+    check_size(len(entries))
     files.write(url, deny_list_bytes(entries))

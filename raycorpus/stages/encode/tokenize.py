@@ -28,7 +28,10 @@ class Tokenize(Task[Tokenized]):
     vocabulary: Vocabulary
 
     def latest_key(self) -> str:
-        """Names this block's newest tokens, whichever records were kept then."""
+        """Holds the key of this block's newest tokens, whichever records were kept then.
+
+        It names no file, so it never makes `gc` spare tokens that no release needs.
+        """
         return content_key(["latest tokens", code_version(__name__), self.texts, self.vocabulary])
 
     def run(self, store: Store) -> Tokenized:
@@ -42,12 +45,12 @@ class Tokenize(Task[Tokenized]):
         if not tokens["row"].equals(rows):
             tokens = tokens.take(pc.index_in(rows, tokens["row"]))
         lengths = pa.table({"row": rows, "length": pc.list_value_length(tokens["tokens"])})
-        result = Tokenized(store.put(table_bytes(tokens, None)), store.put_table(lengths))
-        store.commit(self.latest_key(), result_codec(Tokenize).dump_json(result))
-        return result
+        store.commit(self.latest_key(), self.key().encode())
+        return Tokenized(store.put(table_bytes(tokens, None)), store.put_table(lengths))
 
     def _earlier_tokens(self, store: Store) -> list[pa.Table]:
-        if latest := store.committed(self.latest_key()):
+        key = store.committed(self.latest_key())
+        if latest := key and store.committed(key.decode()):
             with suppress(DamagedBlobError):
                 return [store.table(result_codec(Tokenize).validate_json(latest).tokens)]
         return []

@@ -23,6 +23,7 @@ class Measured:
     block: Block
     fingerprints: Blob
     sketches: Blob
+    drafts: list[Blob]  # what its columns were made from, where that may quote a record
 
 
 def measured_columns(config: Config) -> dict[str, Column]:
@@ -52,7 +53,8 @@ def measure(runner: Runner, config: Config, pinned: Pinned, blocks: list[Block])
     for block, plan in zip(blocks, plans, strict=True):
         found = {family: next(blobs) for family in plan}
         fingerprints, sketches = found.pop("fingerprints"), found.pop("sketches")
+        drafts = [blob for task in plan.values() for blob in task.quoting()]
         measured.append(
-            Measured(replace(block, columns=block.columns | found), fingerprints, sketches)
+            Measured(replace(block, columns=block.columns | found), fingerprints, sketches, drafts)
         )
     return measured

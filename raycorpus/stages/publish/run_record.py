@@ -11,6 +11,7 @@ from raycorpus.engine.task import blobs_in
 from raycorpus.release.layout import FORMAT_VERSION
 from raycorpus.sources.manifest import Manifest
 from raycorpus.stages.blocks import Block
+from raycorpus.stages.decide.conclude import Decided
 from raycorpus.stages.deny.stage import Denials
 from raycorpus.stages.encode.stage import Encoded
 from raycorpus.stages.measure.stage import Measured
@@ -21,6 +22,7 @@ def locate_blocks(
     as_read: list[Block],
     measured: list[Measured],
     denials: list[Denials],
+    decided: list[Decided],
     encoded: Encoded,
 ) -> list[dict[str, Any]]:
     """For each block, in the ledger's order: its text, and every cached file that may quote it."""
@@ -30,14 +32,18 @@ def locate_blocks(
             "rows": block.rows,
             "texts": asdict(measured[i].block.texts),
             "texts_as_read": asdict(block.texts),
-            "quoted_in": _files([block, measured[i].block, denials[i : i + 1], encoded.ledgers[i]]),
+            "sketches": asdict(measured[i].sketches),
+            "quoted_in": _files(
+                [block, measured[i].block, measured[i].drafts, denials[i : i + 1]],
+                [decided[i].decisions, decided[i].own_reasons, encoded.ledgers[i]],
+            ),
             "kept_in": _files(encoded.kept_in[i]),
         }
         for i, block in enumerate(as_read)
     ]
 
 
-def _files(holders: object) -> list[str]:
+def _files(*holders: object) -> list[str]:
     return sorted({blob.file for blob in blobs_in(holders)})
 
 

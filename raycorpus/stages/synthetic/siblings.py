@@ -88,6 +88,9 @@ class DescribeRecords(Task[Blob]):
     labels: dict[str, tuple[list[str], str | None]]  # the paths of each, and its default
     max_children: int | None
 
+    def quoting(self) -> list[Blob]:
+        return [self.verified.reasons]
+
     def run(self, store: Store) -> Blob:
         verdicts, upstream = store.table(self.verified.verdicts)[0], store.table(self.upstream)
         size, standings = len(verdicts), gather(store, self.standings, _STANDINGS)
