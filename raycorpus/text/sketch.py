@@ -10,10 +10,9 @@ import pyarrow as pa
 from raycorpus.arrays import from_matrix
 from raycorpus.kernels import Array, kernel, mix64
 from raycorpus.text.characters import DIGIT, FOLDED, IS_NUMBER, KIND_SHIFT, LATIN
-from raycorpus.text.minhash import PERMUTATIONS, SHINGLE_UNITS, signatures
+from raycorpus.text.minhash import SHINGLE_UNITS, signatures
 from raycorpus.text.texts import Texts
 
-SKETCH_TYPE = pa.binary(2 * PERMUTATIONS)
 SHORT_UNITS = 200  # below this, a near copy must also hold the same numbers
 
 

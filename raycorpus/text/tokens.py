@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import tokenizers
@@ -52,9 +53,9 @@ def encode(
     return ids, lengths
 
 
-def _ids_of(tokenizer: tokenizers.CompiledTokenizer, texts: list[str]) -> list[NDArray[np.integer]]:
+def _ids_of(tokenizer: tokenizers.CompiledTokenizer, texts: list[str]) -> list[NDArray[Any]]:
     encodings = tokenizer.encode_batch(texts, add_special_tokens=False, encode_special_tokens=True)
-    return [np.asarray(np.from_dlpack(encoding.ids_dlpack), np.uint32) for encoding in encodings]
+    return [np.from_dlpack(encoding.ids_dlpack) for encoding in encodings]
 
 
 def _joined(

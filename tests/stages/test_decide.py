@@ -70,7 +70,7 @@ def test_every_failed_limit_is_given_with_its_value_and_bound(corpus):
         ("chars", 11, 20, None),
         ("digit_share", 1, 0.5, None),
     ]
-    assert (ledger["a:bad"]["rare_han_share"], ledger["a:bad"]["language"]) == (None, None)
+    assert (ledger["a:bad"]["rare_han_share"], ledger["a:bad"]["language"]) == (0, None)
     assert (ledger["a:good"]["status"], ledger["a:good"]["reasons"]) == ("kept", [])
 
 
