@@ -41,6 +41,14 @@ def fields_read(fields: Fields) -> tuple[str, ...]:
     return (*fields.text, *titled, *paths, *_PROVENANCE, *fields.carry.values())
 
 
+def fields_named(fields: Fields) -> dict[str, str]:
+    """The upstream fields that the user chose, each with its key. A default may well be absent."""
+    parts = ("id", "url", "date", "parent_ids", "group_id")
+    named = {path: part for part in parts if (path := getattr(fields, part)) not in (None, part)}
+    joined = fields.text if len(fields.text) > 1 else []  # a lone one is missed in each record
+    return dict.fromkeys(fields.carry.values(), "carry") | named | dict.fromkeys(joined, "text")
+
+
 @dataclass
 class Upstream:
     """Consecutive records as their format gave them."""
@@ -50,6 +58,12 @@ class Upstream:
     @cached_property
     def _keys(self) -> set[str]:
         return set().union(*self.records)
+
+    def has(self, path: str) -> bool:
+        """Whether some record has the field, be it null."""
+        outer, _, last = path.rpartition(".")
+        holders = (value_at(record, outer) for record in self.records) if outer else ()
+        return path in self._keys or any(isinstance(h, dict) and last in h for h in holders)
 
     def values(self, path: str | None) -> list[Any] | None:
         """A dotted path's value in each record, or None if no record can have one."""

@@ -21,7 +21,7 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.errors import UserError
 from raycorpus.release.layout import LEDGER
 from raycorpus.sources.reader import RAW_CHARS, Unreadable
-from raycorpus.sources.records import Upstream, identity_of, texts_of
+from raycorpus.sources.records import Upstream, fields_named, identity_of, texts_of
 from raycorpus.stages.blocks import RECORDS
 from raycorpus.stages.carry import carried
 from raycorpus.stages.cleaning import clean_texts, cleaning_columns
@@ -66,6 +66,7 @@ class Extracted:
     rows: dict[int, int]  # input records, by file
     troubles: dict[int, Trouble]  # by file
     kinds: dict[str, list[str]]  # of the values in each carried column
+    absent: list[str]  # fields that the config names and no record here has
 
 
 @dataclass
@@ -137,6 +138,7 @@ def extract(store: Store, batch: Batch, recipe: Recipe) -> Extracted | None:
         Counter(batch.files),
         _troubles(batch, bad, details),
         kinds,
+        [path for path in fields_named(recipe.fields) if not upstream.has(path)],
     )
 
 

@@ -20,8 +20,9 @@ from raycorpus.engine.task import Task
 from raycorpus.errors import UserError
 from raycorpus.sources.compression import without_compression
 from raycorpus.sources.listing import file_info, stamp_of
+from raycorpus.sources.peek import keys_without_text
 from raycorpus.sources.reader import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Options, format_of, formats
-from raycorpus.sources.records import fields_read, text_fields
+from raycorpus.sources.records import fields_named, fields_read, text_fields
 from raycorpus.sources.scan import chunks_of
 from raycorpus.stages.blocks import Block
 from raycorpus.stages.carry import NUMERIC_KINDS
@@ -33,6 +34,7 @@ _CUT_FIRST_BYTES = 8 << 20
 _BUNDLE_BYTES = 4 << 20
 _COST_OF_A_FILE = 4 << 10  # so that a bundle holds at most about a thousand
 
+_KEYS_SHOWN = 20
 _SET_ENCODING = "Set the source's `encoding`, such as gb18030, big5 or utf-16."
 _ADVICE = {
     "missing_text": "Name the field that holds the text in the source's `fields: {text: ...}`.",
@@ -64,6 +66,9 @@ class StoredChunk:
 
 
 def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Block]:
+    for source, own in zip(config.sources, inputs, strict=True):
+        if own and source.max_unreadable < 1:
+            _refuse_wrong_text_field(source, own[0])
     sources = [
         ([_readable(file, source) for file in own], _options(source), recipe_for(config, source))
         for source, own in zip(config.sources, inputs, strict=True)
@@ -96,6 +101,7 @@ def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Bloc
     for source, extracted in zip(config.sources, found, strict=True):
         _refuse_mostly_unreadable(source, extracted)
         _refuse_idle_limits(config, source, [one for _, one in extracted])
+        _refuse_absent_fields(source, [one for _, one in extracted])
     return blocks
 
 
@@ -128,6 +134,25 @@ def _plan(
         names, sizes = [f.input.path for f in run], [f.input.size + _COST_OF_A_FILE for f in run]
         for bundle in stable_bundles(run, names, sizes, _BUNDLE_BYTES):
             yield bundle, ReadFiles(bundle, options, recipe, about=bundle[0].input.url)
+
+
+def _refuse_wrong_text_field(source: Source, first: Input) -> None:
+    if keys := keys_without_text(source, first.url):
+        raise UserError(
+            f"Source '{source.name}': {first.path} has no '{', '.join(source.fields.text)}' text; "
+            f"the fields are: {', '.join(keys[:_KEYS_SHOWN])}. {_ADVICE['missing_text']} "
+            "To quarantine such records and go on, set its `max_unreadable` to 1."
+        )
+
+
+def _refuse_absent_fields(source: Source, found: list[Extracted]) -> None:
+    """A mistyped group or parent field would otherwise let relatives into different splits."""
+    for path, key in fields_named(source.fields).items():
+        if found and all(path in one.absent for one in found):
+            raise UserError(
+                f"Source '{source.name}': fields.{key} names the field '{path}', which no record "
+                "has. Correct its name, or remove it."
+            )
 
 
 def _refuse_mostly_unreadable(source: Source, found: list[tuple[list[str], Extracted]]) -> None:

@@ -131,12 +131,34 @@ def test_carried_columns_reach_the_ledger_and_limits_despite_drift(corpus):
         ({"fields": {"text": "body"}}, "no 'body' text; the fields are: id, text"),
         ({"fields": {"carry": ["language"]}}, "upstream_language"),
         ({"fields": {"carry": ["scor"]}, "limits": {"scor": {"min": 1}}}, "no record has a number"),
+        ({"fields": {"group_id": "thred"}}, "fields.group_id names the field 'thred'"),
+        ({"fields": {"parent_ids": "id.of"}}, "fields.parent_ids names the field 'id.of'"),
+        ({"fields": {"text": ["text", "bdy"]}}, "fields.text names the field 'bdy'"),
+        ({"fields": {"carry": ["scor"]}}, "fields.carry names the field 'scor'"),
     ],
 )
 def test_a_wrong_mapping_is_refused(corpus, source, message):
     corpus.add("s", as_parquet(documents(2)), "a.parquet", **source)
     with pytest.raises(UserError, match=message):
         only_read(corpus)
+
+
+def test_a_named_field_may_be_null_or_in_one_record_only(corpus):
+    records = [*documents(3), {"text": "x", "thread": "t", "meta": {"from": None}}]
+    corpus.add("s", records, fields={"group_id": "thread", "parent_ids": "meta.from"})
+    assert [row["declared_group"] for row in only_read(corpus)[0]] == [None, None, None, "t"]
+
+
+def test_a_wrong_text_field_is_refused_before_any_task_runs(corpus):
+    corpus.add("s", [{"id": 1, "正文": "x"}, b"{broken"])
+    config = load_config(corpus.config())
+    with pytest.raises(UserError, match="has no 'text' text; the fields are: id, 正文"):
+        read(None, config, pin(config).inputs)
+
+
+def test_a_text_field_that_first_appears_late_is_read(corpus):
+    corpus.add("s", [{"other": "x" * 100_000}, *documents(2)])
+    assert [row["unreadable"] for row in only_read(corpus)[0]] == ["missing_text", None, None]
 
 
 def test_bad_records_get_a_row_that_leaks_nothing(corpus):
