@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from raycorpus import files
 from raycorpus.config.cluster import Stage, StageResources
@@ -25,6 +25,13 @@ class Split(Section):
     test: int = Field(default=50, ge=0)
     inherit: Location | None = None  # an earlier release
     min_groups: int = Field(default=0, ge=0)  # of each source, in validation and in test
+
+    @field_validator("train", "validation", "test", mode="before")
+    @classmethod
+    def _check_whole(cls, given: Any) -> Any:
+        if isinstance(given, float) and 0 < given < 1:
+            raise ValueError(f"shares are counted in thousandths; write {round(given * 1000)}")
+        return given
 
     @model_validator(mode="after")
     def _check_total(self) -> Self:

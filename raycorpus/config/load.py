@@ -20,6 +20,11 @@ _EXACT = {
     "int": re.compile(r"(0|-?[1-9]\d*)$"),
     "float": re.compile(r"-?(0|[1-9]\d{0,8})\.(\d{0,3}[1-9]|0)$"),
 }
+_EXAMPLES = {  # for the sections that are most often given as one value
+    "Limit": ", such as {min: 50} or {max: 0.3}",
+    "Tokenizer": ", such as {hub: OWNER/NAME} or {file: tokenizer.json}",
+    "Source": ", such as {name: wiki, path: data/wiki}",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -57,16 +62,14 @@ def load_config(config: ConfigLike, overrides: Sequence[str] = ()) -> Config:
         try:
             folder, settings = files.parent(origin), _parse(files.read(origin), origin)
         except (FileNotFoundError, IsADirectoryError):
-            raise UserError(
-                f"There is no config file at {origin}. `raycorpus init DIR` writes one."
-            ) from None
+            raise UserError(f"There is no config file at {origin}. {_where(origin)}") from None
     if not isinstance(settings, dict):
         raise UserError(f"{origin} must be a YAML mapping with at least `name` and `sources`.")
     settings = with_overrides(settings, overrides)
     try:
         loaded = Config.model_validate(settings)
     except ValidationError as error:
-        raise UserError(f"{origin}: {describe(error)}") from None
+        raise UserError(f"{origin}: {describe(error, settings)}") from None
     loaded._folder = folder
     return loaded
 
@@ -89,7 +92,7 @@ def with_overrides(settings: dict[str, Any], overrides: Sequence[str]) -> dict[s
     return settings
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: ValidationError, settings: Any = None) -> str:
     """Each fault as `key: what is wrong`. Values are left out, since one may be a secret."""
     lines = []
     for fault in error.errors():
@@ -98,8 +101,31 @@ def describe(error: ValidationError) -> str:
         message = "this key is required" if fault["type"] == "missing" else cause or fault["msg"]
         if fault["type"] == "model_type":
             message = "expected a mapping of keys to values"
-        lines.append(f"{'.'.join(map(str, path))}: {message}" if path else str(message))
+            message += _EXAMPLES.get(fault["ctx"]["class_name"], "")
+        lines.append(f"{_key_of(path, settings)}: {message}" if path else str(message))
     return "\n".join(lines)
+
+
+def _key_of(path: Sequence[int | str], settings: Any) -> str:
+    """As `--set` would spell it: a list item goes by its name, if it has one."""
+    steps = []
+    for step in path:
+        if isinstance(settings, list) and isinstance(step, int):
+            settings = settings[step]
+            name = settings.get("name") if isinstance(settings, dict) else None
+            steps.append(name if name and isinstance(name, str) else str(step))
+        elif step != "[key]":
+            settings = settings.get(step) if isinstance(settings, dict) else None
+            steps.append(str(step))
+    return ".".join(steps)
+
+
+def _where(missing: str) -> str:
+    """Points to a config in the folder that was given, or beside a mistyped name."""
+    folder = missing if files.filesystem(missing).isdir(missing) else files.parent(missing)
+    if names := [n for n in files.names_in(folder) if n.endswith((".yaml", ".yml"))]:
+        return f"Of those in {folder}, {nearest(missing.rpartition('/')[2], names)}"
+    return "`raycorpus init DIR` writes one."
 
 
 def _parse(document: bytes | str, origin: str) -> Any:

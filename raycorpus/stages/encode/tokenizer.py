@@ -7,6 +7,7 @@ from raycorpus import files
 from raycorpus.config.corpus import Config, Tokenizer
 from raycorpus.engine.store import Blob, Store
 from raycorpus.errors import UserError
+from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER
 from raycorpus.sources.manifest import PinnedTokenizer
 from raycorpus.text.tokens import end_token, load_tokenizer, token_type
@@ -24,7 +25,10 @@ def vocabulary_of(store: Store, document: bytes, eos: str) -> Vocabulary:
     try:
         tokenizer = load_tokenizer(document)
     except Exception as error:  # the library raises nothing narrower
-        raise UserError(f"tokenizer: this is not a usable tokenizer.json ({error}).") from None
+        raise UserError(
+            f"tokenizer: this is not a usable tokenizer.json ({error}). "
+            "Name the one that a Hugging Face tokenizer's `save_pretrained` writes."
+        ) from None
     largest = max(tokenizer.get_vocab().values())
     return Vocabulary(store.put(document), end_token(tokenizer, eos), largest, token_type(largest))
 
@@ -46,7 +50,7 @@ def given_tokenizer(config: Config, pinned: PinnedTokenizer | None) -> Vocabular
     if pinned:
         url = str(_download(pinned.hub.partition("@")[0], pinned.commit))
     elif settings.release:
-        url = f"{config.locate_release(settings.release)}/{TOKENIZER}"
+        url = ReleaseFolder(config.locate_release(settings.release)).url(TOKENIZER)
     elif settings.file:
         url = config.locate(settings.file)
     else:
