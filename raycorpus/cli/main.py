@@ -12,13 +12,17 @@ from raycorpus.plugins import modules_in
 
 app = typer.Typer(
     help="Build a traceable pretraining corpus, and explain it.",
+    epilog="Start with `raycorpus init DIR`. Each command has its own --help.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in modules_in("raycorpus.cli.commands").values():
-    for command in module.COMMANDS:
+# Help lists them in the order in which a corpus needs them.
+_ORDER = ("building", "inspecting", "trace", "reviewing", "takedown", "training")
+_modules = modules_in("raycorpus.cli.commands")
+for name in dict.fromkeys([*_ORDER, *_modules]):
+    for command in _modules[name].COMMANDS:
         app.command()(command)
 
 
@@ -41,5 +45,8 @@ def main() -> None:
     try:
         app(prog_name="raycorpus")
     except (UserError, OSError) as error:
-        complain(f"Error: {error}")
+        if isinstance(error, OSError) and error.filename:
+            complain(f"Error: {error.filename}: {error.strerror}.")
+        else:
+            complain(f"Error: {error}")
         sys.exit(1)

@@ -14,7 +14,7 @@ def _escaped(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    print(_escaped(text))
+    print(_escaped(text), flush=True)  # a closed pipe is then met where typer handles it
 
 
 def complain(text: str) -> None:

@@ -10,8 +10,36 @@ from raycorpus.cli.output import complain
 _SECONDS_BETWEEN_LINES = 10
 
 
+Update = Callable[[str, int, int], None]
+
+
 @contextmanager
-def show_progress() -> Iterator[Callable[[str, int, int], None]]:
+def show_progress() -> Iterator[Update]:
+    with _display() as display:
+        is_working = False
+
+        def update(stage: str, done: int, total: int) -> None:
+            nonlocal is_working
+            if done < total and not is_working:
+                is_working = True
+                if not _has_compiled():
+                    complain("The first build on a machine compiles its kernels: allow a minute.")
+            display(stage, done, total)
+
+        yield update
+
+
+def _has_compiled() -> bool:
+    """Judged by the kernels that clean text, which every first build runs."""
+    from raycorpus.kernels import compiled_folder
+    from raycorpus.text import clean
+
+    python = f"py{sys.version_info.major}{sys.version_info.minor}"
+    return any(compiled_folder(clean.__name__).rglob(f"*.{python}*.nbi"))
+
+
+@contextmanager
+def _display() -> Iterator[Update]:
     if not sys.stderr.isatty():
         yield _plain_lines()
         return
@@ -30,7 +58,7 @@ def show_progress() -> Iterator[Callable[[str, int, int], None]]:
         yield update
 
 
-def _plain_lines() -> Callable[[str, int, int], None]:
+def _plain_lines() -> Update:
     started = time.monotonic()
     shown: dict[str, float] = {}
 

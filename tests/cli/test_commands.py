@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 
 import raycorpus
 from raycorpus.cli.output import say_table
+from raycorpus.cli.progress import show_progress
 from tests.support import by_id, data_files, run_cli
 
 
@@ -79,6 +81,9 @@ def test_a_dry_run_says_what_and_why(demo):
         ("build missing.yaml", "no config file"),
         ("build corpus.yaml --set sources.notes.path=nothing/*.jsonl", "matches no file"),
         ("build corpus.yaml --set filters.limits.char.min=5", "did you mean 'chars'"),
+        ("build .", "did you mean 'corpus.yaml'"),
+        ("build corpus.yaml --set tokenizer.release=v9", "mean 'v1'"),
+        ("trace work/releases/v1 --step 0 --state no.json", "no.json: No such file"),
         ("build corpus.yaml --release ../v1", "cannot name a folder"),
         ("verify work/releases/v2", "mean 'v1'"),
         ("trace work/releases/v1 --shard tokens/train/notes/0.bin --token 0", "00000.bin"),
@@ -93,6 +98,32 @@ def test_a_mistake_gets_its_cause_and_no_traceback(demo, arguments, message):
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_closed_pipe_ends_a_command_quietly(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-E", "-m", "raycorpus", "init", tmp_path]  # -E: buffered as usual
+    with open(writer, "wb") as pipe:
+        assert subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE).stderr == b""
+
+
+def test_help_cuts_no_summary_short():
+    printed = run_cli("--help").stdout.partition("Commands:")[2]
+    assert "..." not in printed
+    assert printed.index("  build") < printed.index("  trace") < printed.index("  export")
+
+
+def test_only_a_machine_with_no_kernels_is_told_of_the_wait(demo, capsys, monkeypatch, tmp_path):
+    def notes():
+        with show_progress() as update:
+            update("read", 0, 2)
+            update("read", 1, 2)
+        return capsys.readouterr().err.count("compiles")
+
+    assert notes() == 0
+    monkeypatch.setattr("raycorpus.kernels.user_cache_path", lambda _: tmp_path)
+    assert notes() == 1
 
 
 def test_tables_line_up_in_chinese_and_control_codes_stay_text(capsys):

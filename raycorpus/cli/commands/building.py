@@ -1,5 +1,6 @@
 """Commands that make a release: init, pin and build, and the schema of their config."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,7 +22,7 @@ def init(
     if as_json:
         say_json({"config": str(config.absolute())})
     else:
-        say(f"Wrote {config} and its records. Next:\n  raycorpus build {config}")
+        say(f"Wrote {config} and its records. Next:\n  raycorpus build {shlex.quote(str(config))}")
 
 
 def pin(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
@@ -73,11 +74,17 @@ def build(
     else:
         _say_counts(built.info)
         say(f"\n{'Built' if built.is_new else 'Nothing changed since'} {built.path}")
+        if built.is_new:
+            say(
+                "Open its report.html in a browser, or ask about a record with `raycorpus explain`."
+            )
     for warning in built.info["warnings"]:
         complain(f"Warning: {warning}")
 
 
 def _say_forecast(found: dict[str, Any]) -> None:
+    from rich.filesize import decimal
+
     if found["release"]:
         say(f"Nothing changed since {found['release']}")
         return
@@ -94,8 +101,8 @@ def _say_forecast(found: dict[str, Any]) -> None:
     say_table(["stage", "cached", "to compute"], rows)
     say(f"\nWhy, against {found['compared_with']}:" if found["compared_with"] else "\nWhy:")
     say("\n".join(f"  {reason}" for reason in found["why"]))
-    peak, cache = (found["disk"][part] / 1e9 for part in ("peak", "cache"))
-    say(f"\nA build from nothing needs about {peak:,.2f} GB, {cache:,.2f} GB of it cache.")
+    peak, cache = (decimal(int(found["disk"][part])) for part in ("peak", "cache"))
+    say(f"\nA build from nothing needs about {peak} of disk, {cache} of it cache.")
 
 
 def _say_counts(info: dict[str, Any]) -> None:

@@ -31,7 +31,10 @@ def explain(
     record: Annotated[str, typer.Argument(metavar="ID", help="A record's id or URL.")],
     as_json: AsJson = False,
 ) -> None:
-    """Show one record's origin, measurements, decision, relatives and tokens."""
+    """Show what happened to one record, and why.
+
+    That is its origin, measurements, decision, relatives and tokens.
+    """
     found = raycorpus.Release(release).explain(record)
     (say_json if as_json else say_record)(found)
 

@@ -47,7 +47,10 @@ def sample(
     workspace: Workspace = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw a seeded sample of records to read, dropped ones too, and save its ids."""
+    """Draw records to read, dropped ones too.
+
+    The sample is seeded, and its ids are saved.
+    """
     from raycorpus.review import sample as sampling
     from raycorpus.review.texts import CACHE_GONE
 
@@ -94,7 +97,10 @@ def classifier(
     workspace: Workspace = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a quality classifier, never on the release's validation or test groups."""
+    """Train a quality classifier from examples.
+
+    It never trains on the release's validation or test groups.
+    """
     from raycorpus.review.classifier import train_classifier
 
     opened = raycorpus.Release(release)

@@ -20,7 +20,10 @@ def forget(
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
-    """Keep records, their copies and their descendants out of later builds."""
+    """Keep records out of later builds.
+
+    Their copies and their descendants are left out too.
+    """
     from raycorpus.config.load import load_config
     from raycorpus.takedown import forget as library
 
@@ -60,7 +63,10 @@ def gc(
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
-    """Remove cached work that no release needs, and all that holds denied text."""
+    """Clear the cache of unneeded work and denied text.
+
+    Releases and raw files are never touched.
+    """
     from raycorpus.config.load import load_config
     from raycorpus.takedown.gc import find_garbage
 

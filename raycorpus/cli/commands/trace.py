@@ -43,7 +43,10 @@ def trace(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show where a token (--shard, --token) or a training batch (--step) came from."""
+    """Show where a token or a training batch came from.
+
+    Give --shard and --token for a token, or --step for a batch.
+    """
     given = {"batch_size": batch_size, "seed": seed, "split": split, "epochs": epochs}
     given["drop_last"] = drop_last or None
     settings = {name: value for name, value in given.items() if value is not None}
