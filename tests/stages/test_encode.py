@@ -75,6 +75,12 @@ def test_the_sample_is_its_share_even_of_identical_passages(tmp_path, filler):
     assert 60 < len(store.table(SampleTrain(texts, kept, 0.25).run(store))) < 140
 
 
+def test_an_ordinary_token_is_refused_as_the_eos(corpus):
+    corpus.add("a", documents(1))
+    with pytest.raises(UserError, match=r"'a' is ordinary text.*endoftext"):
+        corpus.build(tokenizer={"file": "tokenizer.json", "eos": "a"})
+
+
 def test_a_wrong_eos_is_refused_with_the_choices(corpus):
     corpus.add("a", documents(1))
     with pytest.raises(UserError, match=r"no token '</s>'.*endoftext"):

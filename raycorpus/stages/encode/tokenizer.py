@@ -29,8 +29,14 @@ def vocabulary_of(store: Store, document: bytes, eos: str) -> Vocabulary:
             f"tokenizer: this is not a usable tokenizer.json ({error}). "
             "Name the one that a Hugging Face tokenizer's `save_pretrained` writes."
         ) from None
-    largest = max(tokenizer.get_vocab().values())
-    return Vocabulary(store.put(document), end_token(tokenizer, eos), largest, token_type(largest))
+    eos_id, largest = end_token(tokenizer, eos), max(tokenizer.get_vocab().values())
+    special = [token.content for token in tokenizer.added_tokens.values()]
+    if special and eos not in special and (eos.isalnum() or len(eos) == 1):
+        raise UserError(
+            f"tokenizer.eos: '{eos}' is ordinary text, so it cannot mark where documents end. "
+            f"Set it to one of the special tokens: {', '.join(special[:20])}."
+        )
+    return Vocabulary(store.put(document), eos_id, largest, token_type(largest))
 
 
 def pin_tokenizer(settings: Tokenizer, pinned: PinnedTokenizer | None) -> PinnedTokenizer | None:
