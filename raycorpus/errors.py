@@ -12,3 +12,10 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     """A hint that names the valid choice closest to a mistyped one."""
     best = difflib.get_close_matches(name.lower(), sorted(valid), n=1, cutoff=0)
     return f"did you mean '{best[0]}'?" if best else "there is none to choose from."
+
+
+def refuse_newer(stored: object, known: int, where: str) -> None:
+    """`stored` is parsed JSON. Call it first: a newer format may differ in any other way."""
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    if isinstance(version, int) and version > known:
+        raise UserError(f"{where} has format version {version}. Upgrade raycorpus to read it.")

@@ -8,9 +8,10 @@ from raycorpus import files, pipeline
 from raycorpus.config.load import ConfigLike, load_config
 from raycorpus.engine.runner import WorkPendingError
 from raycorpus.engine.store import digest_of
+from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
-from raycorpus.release.layout import MANIFEST, RUN, TOKENIZER
+from raycorpus.release.layout import MANIFEST, TOKENIZER
 from raycorpus.sources.manifest import differences, read_manifest
 from raycorpus.stages.footprint import estimate_disk
 from raycorpus.stages.publish.draft import deny_summary
@@ -41,19 +42,23 @@ def forecast(
         known |= {name: {"computed": None, "reused": None} for name in later}
     latest = max(releases_in(settings.releases_url), key=_started, default=None)
     inputs = [(file.path, file.size) for source in prepared.pinned.inputs for file in source]
+    manifest, records = prepared.pinned.manifest, None
+    if latest and not differences(read_manifest(latest.url(MANIFEST)), manifest):
+        records = latest.info["counts"]["input_records"]
+    disk = estimate_disk(inputs, remote=files.is_remote(settings.cache_url), records=records)
     return {
         "dry_run": True,
         "release": unchanged,
         "stages": known,
         "inputs": sorted({task.about for task in pending.tasks} - {""}) if pending else [],
-        "disk": asdict(estimate_disk(inputs, remote=files.is_remote(settings.cache_url))),
+        "disk": asdict(disk),
         "compared_with": latest.path if latest else None,
         "why": _why(latest, prepared) if pending else [],
     }
 
 
 def _started(release: ReleaseFolder) -> tuple[str, int, str]:
-    return files.read_json(release.url(RUN))["started"], len(release.path), release.path
+    return release.run["started"], len(release.path), release.path
 
 
 def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]:
@@ -63,7 +68,7 @@ def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]
     inputs = differences(read_manifest(latest.url(MANIFEST)), prepared.pinned.manifest)
     found = [f"inputs: {change}" for change in inputs[:_INPUTS_SHOWN]]
     found += [f"inputs: and {len(inputs) - _INPUTS_SHOWN} more"] * (len(inputs) > _INPUTS_SHOWN)
-    found += _changed_keys(info["config"], settings, "")
+    found += _changed_settings(info["config"], settings)
     if (now := deny_summary(prepared.denied)) != info["deny"]:
         found.append(
             f"deny: the list had {info['deny']['entries']} entries and has {now['entries']}"
@@ -81,29 +86,15 @@ def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]
     return found or ["a word list, model or function changed, or the cache no longer has this work"]
 
 
-def _changed_keys(before: Any, after: Any, key: str) -> Iterator[str]:
-    before, after = (_by_name(value) for value in (before, after))
-    if before == after:
-        return
-    if not all(isinstance(value, dict | None) for value in (before, after)):
-        yield f"{key}: {_shown(before)} -> {_shown(after)}"
-    elif key.count(".") == 1 and key.startswith("sources.") and None in (before, after):
-        yield f"{key}: {'added' if before is None else 'removed'}"
-    else:
-        before, after = before or {}, after or {}
-        for name in before | after:
-            yield from _changed_keys(before.get(name), after.get(name), f"{key}.{name}".lstrip("."))
-
-
-def _by_name(value: Any) -> Any:
-    named = (
-        value
-        and isinstance(value, list)
-        and all(isinstance(v, dict) and "name" in v for v in value)
-    )
-    if named:
-        return {item["name"]: item for item in value}
-    return None if value == {} else value
+def _changed_settings(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
+    old, new = ([source["name"] for source in side["sources"]] for side in (before, after))
+    yield from (f"sources.{name}: added" for name in new if name not in old)
+    yield from (f"sources.{name}: removed" for name in old if name not in new)
+    if [name for name in old if name in new] != [name for name in new if name in old]:
+        yield "sources: their order changed"
+    for keys, was, now in changed_leaves(before, after):
+        if keys[0] != "sources" or (keys[1] in old and keys[1] in new):
+            yield f"{'.'.join(keys)}: {_shown(was)} -> {_shown(now)}"
 
 
 def _shown(value: object) -> str:

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from raycorpus import UserError, build
+from raycorpus.config.load import load_config
 from raycorpus.forecast import forecast
+from raycorpus.stages.pin import pin
 from raycorpus.takedown.forget import forget
 from tests.support import Corpus, chinese, data_files, documents
 
@@ -41,6 +43,10 @@ def test_each_change_recomputes_only_what_used_it(corpus):
     ).to_pylist()
 
     corpus.add("c", documents(5, "c"))
+    corpus.sources = dict(reversed(corpus.sources.items()))
+    pin(load_config(corpus.config()), again=True)
+    why = forecast(corpus.config())["why"]
+    assert why[-2:] == ["sources.c: added", "sources: their order changed"]
     added = corpus.build().stages
     assert (added["read"]["computed"], added["read"]["reused"]) == (1, 2)
     assert 2 * added["measure"]["computed"] == added["measure"]["reused"]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raycorpus import files
-from raycorpus.errors import UserError, nearest
+from raycorpus.errors import UserError, nearest, refuse_newer
 from raycorpus.release.layout import FORMAT_VERSION, INFO, MANIFEST, RUN, ShardInfo
 
 
@@ -83,9 +83,7 @@ def _read_info(path: str) -> dict[str, Any]:
         hint = "Give a folder such as WORKSPACE/releases/v1."
         hint = nearest(path.rpartition("/")[2], others).capitalize() if others else hint
         raise UserError(f"{path} is not a release: it has no {INFO}. {hint}") from None
-    version = info.get("format_version") if isinstance(info, dict) else None
-    if not isinstance(version, int):
+    refuse_newer(info, FORMAT_VERSION, path)
+    if not isinstance(info, dict) or not isinstance(info.get("format_version"), int):
         raise UserError(f"{path}/{INFO} was not written by raycorpus.")
-    if version > FORMAT_VERSION:
-        raise UserError(f"{path} has format version {version}. Upgrade raycorpus to read it.")
     return dict(info)

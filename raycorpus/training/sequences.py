@@ -12,7 +12,7 @@ import numpy as np
 
 from raycorpus import files
 from raycorpus.config.training import Packing
-from raycorpus.errors import UserError
+from raycorpus.errors import refuse_newer
 from raycorpus.release import megatron
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import ShardInfo
@@ -101,8 +101,7 @@ class Sequences:
     @cached_property
     def _is_stored(self) -> bool:
         stored = self.release.info.get("packing", {})
-        if stored.get("format_version", 0) > FORMAT_VERSION:
-            raise UserError(f"{self.release.path} has a newer packing index. Upgrade raycorpus.")
+        refuse_newer(stored, FORMAT_VERSION, f"The packing index of {self.release.path}")
         return all(stored.get(key) == value for key, value in vars(self._cutting).items())
 
     @cached_property

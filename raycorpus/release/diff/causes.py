@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER
 from raycorpus.release.rules import limits_for
@@ -60,23 +61,9 @@ def unchanged_files(old: ReleaseFolder, new: ReleaseFolder) -> dict[str, list[st
 def _compare(
     cause: str, what: str, before: Any, after: Any, source: str | None = None
 ) -> Iterator[Difference]:
-    """One difference for each leaf. List items with a name go by that name."""
-    before, after = _by_name(before), _by_name(after)
-    if before == after:
-        return
-    if not all(isinstance(side, dict | None) for side in (before, after)):
-        yield Difference(cause, what, before, after, source)
-        return
-    before, after = before or {}, after or {}
-    for key in before | after:
-        if key != "path":
-            yield from _compare(cause, f"{what}.{key}", before.get(key), after.get(key), source)
-
-
-def _by_name(value: Any) -> Any:
-    if isinstance(value, list) and all(isinstance(i, dict) and "name" in i for i in value):
-        return {item["name"]: {k: v for k, v in item.items() if k != "name"} for item in value}
-    return value
+    for keys, was, now in changed_leaves(before, after):
+        if "path" not in keys:
+            yield Difference(cause, ".".join((what, *keys)), was, now, source)
 
 
 def _changed_settings(before: dict[str, Any], after: dict[str, Any]) -> list[str]:

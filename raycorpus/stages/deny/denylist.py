@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError, model_validator
 from raycorpus import files
 from raycorpus.config.load import describe
 from raycorpus.config.section import Section
-from raycorpus.errors import UserError
+from raycorpus.errors import UserError, refuse_newer
 
 FORMAT_VERSION = 1
 MOST_ENTRIES = 1_000_000
@@ -66,9 +66,7 @@ def read_deny_list(url: str) -> list[Entry]:
 def _parse(line: bytes, where: str) -> Entry:
     try:
         given = orjson.loads(line)
-        version = given.get("format_version") if isinstance(given, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise UserError(f"{where} has format version {version}. Upgrade raycorpus to read it.")
+        refuse_newer(given, FORMAT_VERSION, where)
         return Entry.model_validate(given)
     except orjson.JSONDecodeError:
         problem = "not valid JSON"
