@@ -17,7 +17,12 @@ _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 # These carry settings and bytes around but cannot change what a task computes.
 _CARRIERS = re.compile(r"raycorpus(\.(config.*|errors|versions|files|engine\.(runner|store)))?")
-_DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "PyYAML", "backports": "backports.zstd"}
+_DISTRIBUTIONS = {
+    "backports": "backports.zstd",
+    "fasttext": "fasttext-community",
+    "sklearn": "scikit-learn",
+    "yaml": "PyYAML",
+}
 
 
 def _source_file(module: str) -> Path | None:

@@ -1,10 +1,12 @@
+import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import raycorpus
-from raycorpus.versions import ingredients
+from raycorpus.versions import ingredients, library_version
 
 MODULES = [
     "text.signals.lines",
@@ -37,3 +39,11 @@ def test_a_library_counts_only_for_the_code_that_uses_it():
     assert "tokenizers" in ingredients("raycorpus.stages.encode.tokenize")
     assert not {"tokenizers", "pycld2", "ray"} & ingredients("raycorpus.stages.relate.near").keys()
     assert {"pycld2", "unicodedata"} <= ingredients("raycorpus.text.signals.language").keys()
+
+
+def test_every_installed_library_that_is_imported_has_a_version():
+    """A distribution named otherwise than its module would drop out of every key unseen."""
+    sources = (path.read_text() for path in Path(raycorpus.__file__).parent.rglob("*.py"))
+    names = {n for text in sources for n in re.findall(r"(?m)^ *(?:from|import) (\w+)", text)}
+    libraries = {name for name in names - sys.stdlib_module_names if find_spec(name)}
+    assert [name for name in libraries - {"raycorpus"} if not library_version(name)] == []
