@@ -18,8 +18,9 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.release import Release
 from raycorpus.stages.decide.limits import check_rules
 from raycorpus.stages.decide.stage import decide
-from raycorpus.stages.deny.denylist import Entry, read_deny_list
+from raycorpus.stages.deny.denylist import Entry
 from raycorpus.stages.deny.stage import deny
+from raycorpus.stages.deny.witness import deny_list_of
 from raycorpus.stages.encode.stage import encode
 from raycorpus.stages.encode.tokenizer import Vocabulary, given_tokenizer
 from raycorpus.stages.measure.stage import measure, measured_columns
@@ -99,7 +100,7 @@ def prepare(config: Config, name: str | None, write: bool = True) -> Prepared:
         check_name("--release", name)
     check_rules(config, measured_columns(config))
     check_training(config)
-    denied, inherit = read_deny_list(config.deny_url), config.split.inherit
+    denied, inherit = deny_list_of(config), config.split.inherit
     earlier = ReleaseFolder(config.locate_release(inherit)) if inherit else None
     pinned = pin(config, write=write)
     vocabulary = given_tokenizer(config, pinned.manifest.tokenizer)

@@ -9,6 +9,7 @@ from raycorpus.errors import UserError, nearest
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
 from raycorpus.stages.deny.denylist import Entry, check_size, read_deny_list, write_deny_list
+from raycorpus.stages.deny.witness import deny_list_of, leave_witness
 from raycorpus.takedown.affected import Struck, find_struck, token_ranges
 
 
@@ -24,7 +25,7 @@ def forget(
     if [bool(id), bool(url), bool(source)].count(True) != 1:
         raise UserError("Give exactly one of --id, --url and --source.")
     asked = Entry(id=id or None, url=url or None, source=source or None)
-    listed, releases = read_deny_list(settings.deny_url), releases_in(settings.releases_url)
+    listed, releases = deny_list_of(settings), releases_in(settings.releases_url)
     for release in releases:
         counts = release.info["counts"]["by_source"]
         check_size(sum(row["records"] for row in counts if row["source"] == source))
@@ -43,6 +44,7 @@ def forget(
     added = [entry for entry in entries if entry not in known]
     if added:
         write_deny_list(settings.deny_url, listed + added)
+    leave_witness(settings)
     return {
         "deny_list": settings.deny_url,
         "added": len(added),

@@ -14,7 +14,7 @@ from raycorpus.engine.lease import running_since
 from raycorpus.engine.store import Store
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
-from raycorpus.stages.deny.denylist import read_deny_list
+from raycorpus.stages.deny.witness import deny_list_of
 from raycorpus.stages.publish.naming import clear_unfinished
 from raycorpus.takedown.affected import Struck, find_struck
 
@@ -59,7 +59,7 @@ def find_garbage(config: Config) -> Garbage:
     garbage.build_running = since is not None
     needed_tasks: set[str] = set()
     quoting: set[str] = set()
-    entries = read_deny_list(config.deny_url)
+    entries = deny_list_of(config)
     for release in releases_in(config.releases_url):
         needed_tasks.update(release.run["tasks"])
         struck = find_struck(release, store, entries) if entries else []

@@ -243,3 +243,11 @@ def test_a_url_matches_however_a_browser_shows_it(glob):
     ]
     matches = pc.match_substring_regex(pa.array(urls), denylist.url_pattern(glob))
     assert matches.to_pylist() == [True, True, False]
+
+
+def test_a_config_that_lost_its_deny_list_is_refused(corpus):
+    corpus.add("a", documents(3))
+    forget(corpus.config(), source="a")
+    with pytest.raises(UserError, match=r"forgotten in .*test.deny.jsonl.*renamed.deny.jsonl"):
+        corpus.build(name="renamed")
+    assert len(denied(corpus.build(name="renamed", deny="test.deny.jsonl"))) == 3
