@@ -57,7 +57,7 @@ def _connect(protocol: str, process: int) -> Any:
 
         return s3.connect()
     except (ImportError, ValueError) as error:
-        advice = ". Install raycorpus with its `s3` extra." if protocol == "s3" else ""
+        advice = ". Run: pip install 'raycorpus[s3]'" if protocol == "s3" else ""
         raise UserError(f"Cannot open {protocol}:// paths: {error}{advice}") from None
 
 

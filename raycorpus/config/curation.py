@@ -24,7 +24,7 @@ class Verify(Section):
     """Every check that is given must pass."""
 
     answer: str | None = None  # the upstream field that holds the right final answer
-    json_schema: Location | None = None  # a JSON file
+    json_schema: Location | dict[str, Any] | None = None  # a JSON file, or the schema itself
     function: str | None = None  # MODULE:FUNCTION
     fields: list[str] = Field(default_factory=list)  # upstream fields that the function is given
     output: str | None = None  # the upstream field to check, if that is not the text

@@ -82,6 +82,8 @@ def _read_info(path: str) -> dict[str, Any]:
         others = [n for n in files.names_in(beside) if files.exists(f"{beside}/{n}/{INFO}")]
         hint = "Give a folder such as WORKSPACE/releases/v1."
         hint = nearest(path.rpartition("/")[2], others).capitalize() if others else hint
+        if files.exists(f"{path}/releases"):
+            hint = f"It is a workspace: give one of the folders in {path}/releases."
         raise UserError(f"{path} is not a release: it has no {INFO}. {hint}") from None
     refuse_newer(info, FORMAT_VERSION, path)
     if not isinstance(info, dict) or not isinstance(info.get("format_version"), int):

@@ -47,6 +47,10 @@ class _Output:
 def export(release: ReleaseFolder, folder: str, layout: str) -> dict[str, Any]:
     """Fills a new or empty folder. Returns the receipt, which is written last."""
     layout, folder = layout.lower(), files.absolute(folder)
+    if layout.startswith("megatron"):
+        raise UserError(
+            f"{release.url('tokens')} is already in Megatron's format: see the data card."
+        )
     if layout not in _LAYOUTS:
         raise UserError(f"--format is one of {', '.join(_LAYOUTS)}; {nearest(layout, _LAYOUTS)}")
     if f"{folder}/".startswith(f"{release.path}/"):

@@ -171,3 +171,9 @@ def test_a_schema_that_cannot_work_is_refused(corpus, schema, message):
     corpus.add("made", [{"text": "{}"}], synthetic={"verify": {"json_schema": "schema.json"}})
     with pytest.raises(UserError, match=message):
         corpus.build()
+
+
+def test_a_schema_may_be_written_in_the_config(corpus):
+    records = [{"id": "object", "text": "{}"}, {"id": "list", "text": "[]"}]
+    corpus.add("made", records, synthetic={"verify": {"json_schema": {"type": "object"}}})
+    assert corpus.build().ledger(["verified"])[0].to_pylist() == [1, 0]

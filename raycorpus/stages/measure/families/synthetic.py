@@ -2,6 +2,7 @@
 
 import json
 from itertools import groupby
+from typing import Any
 
 from raycorpus import files
 from raycorpus.config.corpus import Config
@@ -80,17 +81,17 @@ def _plan_source(
 
 def _checks(config: Config, source: Source, verify: Verify) -> Checks:
     try:
-        schema = _read_schema(config.locate(verify.json_schema)) if verify.json_schema else None
+        schema = None if verify.json_schema is None else _schema(config, verify.json_schema)
         function = find_function(verify.function, config.locate(".")) if verify.function else None
     except UserError as error:
         raise UserError(f"Source '{source.name}': {error}") from None
     return Checks(verify.output, verify.answer, schema, function, verify.fields)
 
 
-def _read_schema(url: str) -> str:
+def _schema(config: Config, given: str | dict[str, Any]) -> str:
     try:
-        schema = json.loads(files.read(url))
+        schema = json.loads(files.read(config.locate(given))) if isinstance(given, str) else given
     except (OSError, ValueError) as error:
-        raise UserError(f"the JSON Schema {url} cannot be read: {error}.") from None
+        raise UserError(f"the JSON Schema {given} cannot be read: {error}.") from None
     schema_validator(schema)
     return json.dumps(schema)
