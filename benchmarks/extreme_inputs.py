@@ -100,7 +100,6 @@ def main() -> None:
         write_many(data, folder, given.files)
     else:
         write_book(data, folder, given.megabytes * 1e6)
-        settings["filters"] = {"preset": "none"}  # so that it is tokenized too
     config = folder.with_name("corpus.yaml")
     config.write_text(json.dumps(settings))
     build(config, given.case)

@@ -11,6 +11,8 @@ from raycorpus.text.texts import Texts, gram_hashes
 PHRASE_UNITS = 4
 PASSAGE_UNITS = 13
 WINDOW_UNITS = 80
+# Any long enough text has used most phrases before, so each stretch of a book starts afresh.
+STRETCH_UNITS = 1 << 16
 _FREE_REPEATS = 3  # a short text may well name its subject this often
 
 COLUMNS = {
@@ -42,33 +44,34 @@ def measure(texts: Texts) -> dict[str, pa.Array]:
 def _repeats(grams: Array, bounds: Array, starts: Array, entries: Array, offsets: Array) -> Array:
     """For each text: the uses of its commonest gram, repeated grams, and repeated passages."""
     totals = np.zeros((3, len(bounds) - 1), np.int64)
-    table = np.empty(0, np.uint64)  # a gram in the high half, its count in the low half
+    table = np.empty(2 * STRETCH_UNITS, np.uint64)  # a gram in the high half, its count in the low
     for text in range(len(bounds) - 1):
-        own = grams[bounds[text] : max(bounds[text], bounds[text + 1] - PHRASE_UNITS + 1)]
-        own_starts, own_entries = starts[bounds[text] :], entries[offsets[text] :]
-        bits = 4
-        # A sparse table saves mispredicted probes for as long as it fits in the cache.
-        while 1 << bits < max(min(8 * len(own), 1 << 15), len(own) * 2):
-            bits += 1
-        if len(table) < 1 << bits:
-            table = np.empty(1 << bits, np.uint64)
-        table[: 1 << bits] = 0
-        mask, low = np.uint64((1 << bits) - 1), np.uint64(0xFFFFFFFF)
-        most = again = passages = streak = 0
-        for i in range(len(own)):
-            slot, key = np.uint64(own[i]) & mask, np.uint64(own[i]) << np.uint64(32)
-            while (table[slot] != 0) & (table[slot] & ~low != key):
-                slot = (slot + np.uint64(1)) & mask
-            earlier = table[slot] & low
-            table[slot] = key | (earlier + np.uint64(1))
-            seen = earlier > 0
-            if earlier >= _FREE_REPEATS and _all_numbers(own_entries, own_starts[i:]):
-                seen = False  # the zeros of a table
-            again += seen
-            streak = (streak + 1) * seen
-            passages += streak > PASSAGE_UNITS - PHRASE_UNITS
-            most = max(most, np.int64(earlier) * seen + 1)
-        totals[0, text], totals[1, text], totals[2, text] = most, again, passages
+        end, own_entries = bounds[text + 1] - PHRASE_UNITS + 1, entries[offsets[text] :]
+        for first in range(bounds[text], end, STRETCH_UNITS):
+            own, own_starts = grams[first : min(first + STRETCH_UNITS, end)], starts[first:]
+            bits = 4
+            # A sparse table saves mispredicted probes for as long as it fits in the cache.
+            while 1 << bits < max(min(8 * len(own), 1 << 15), len(own) * 2):
+                bits += 1
+            table[: 1 << bits] = 0
+            mask, low = np.uint64((1 << bits) - 1), np.uint64(0xFFFFFFFF)
+            most = again = passages = streak = 0
+            for i in range(len(own)):
+                slot, key = np.uint64(own[i]) & mask, np.uint64(own[i]) << np.uint64(32)
+                while (table[slot] != 0) & (table[slot] & ~low != key):
+                    slot = (slot + np.uint64(1)) & mask
+                earlier = table[slot] & low
+                table[slot] = key | (earlier + np.uint64(1))
+                seen = earlier > 0
+                if earlier >= _FREE_REPEATS and _all_numbers(own_entries, own_starts[i:]):
+                    seen = False  # the zeros of a table
+                again += seen
+                streak = (streak + 1) * seen
+                passages += streak > PASSAGE_UNITS - PHRASE_UNITS
+                most = max(most, np.int64(earlier) * seen + 1)
+            totals[0, text] += most
+            totals[1, text] += again
+            totals[2, text] += passages
     return totals
 
 

@@ -1,3 +1,4 @@
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -9,8 +10,9 @@ from hypothesis import strategies as st
 from raycorpus.config.filters import DEFAULT_LIMITS
 from raycorpus.plugins import modules_in
 from raycorpus.text import wordset
-from raycorpus.text.signals import language, lines, measure_all
+from raycorpus.text.signals import language, lines, measure_all, repetition
 from raycorpus.text.texts import Texts
+from tests.support import chinese
 from tests.text.signals.cases import DROP, ENGLISH, KEEP, PROSE, PYTHON, TRADITIONAL
 
 PIECES = [
@@ -111,3 +113,12 @@ def test_the_docs_list_every_signal_and_limit():
     assert {name: {bound: float(value)} for name, bound, value in listed} == {
         name: limit.given() for name, limit in DEFAULT_LIMITS.items()
     }
+
+
+def test_length_alone_does_not_make_a_book_repetitive():
+    generator = random.Random(0)
+    phrases = [chinese(seed, 8) for seed in range(30_000)]
+    book = "".join(generator.choices(phrases, k=400_000))
+    found = repetition.measure(Texts([book, phrases[0] * 20_000]))["repeated_phrase_share"]
+    assert found[0].as_py() < 0.2
+    assert found[1].as_py() > 0.99
