@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import raycorpus
-from benchmarks.builds import corpus_sources, text_bytes, write_config
+from benchmarks.builds import command, corpus_sources, text_bytes, write_config
 from benchmarks.corpus_texts import read_blocks
 
 Settings = dict[str, Any]
@@ -66,6 +66,8 @@ class Shapes:
             "parquet": self.parquet,
             "warc": self.warc,
             "decontamination": lambda: self._jsonl(self._mixed()) | {"decontaminate": benchmarks},
+            "repeated-passages": lambda: self._jsonl(self._mixed(), repeated_passages=True),
+            "classifier": self.classifier,
             "trained-tokenizer": lambda: {"sources": corpus_sources(self.data), "tokenizer": {}},
         }
         for count in (50_000, 100_000, 200_000):
@@ -93,6 +95,14 @@ class Shapes:
             return "".join(characters)
 
         return self._jsonl(edited() for _ in range(count))
+
+    def classifier(self) -> Settings:
+        sides = [s for s in corpus_sources(self.data) if s["name"] in ("news-zh", "reviews-zh")]
+        release = raycorpus.build(write_config(self.inputs / "sides", self.data, sides))
+        model = self.inputs / "sides/model.json"
+        sides_given = ("--positive", "news-zh", "--negative", "reviews-zh")
+        command("classifier", release.path, *sides_given, "--out", model)
+        return self._jsonl(self._mixed()) | {"filters": {"classifiers": {"quality": str(model)}}}
 
     def parquet(self) -> Settings:
         path = self.inputs / "part.parquet"

@@ -1,8 +1,10 @@
 """The files of a release and their schemas."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -90,6 +92,12 @@ class ShardInfo:
     @property
     def text(self) -> str:
         return f"text/{self.split}/{self.source}-{self.number:05d}.parquet"
+
+
+def info_checksum(info: dict[str, Any]) -> str:
+    """The `checksum` in `release.json`: SHA-256 of all else in it, as compact JSON in key order."""
+    rest = {key: value for key, value in info.items() if key != "checksum"}
+    return hashlib.sha256(orjson.dumps(rest, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
 def ledger_path(source: str, number: int) -> str:

@@ -12,7 +12,7 @@ from raycorpus import files
 from raycorpus.arrays import offsets_of, values
 from raycorpus.release import megatron
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import SPLITS, STATUSES, TOKENIZER, ShardInfo
+from raycorpus.release.layout import INFO, SPLITS, STATUSES, TOKENIZER, ShardInfo, info_checksum
 from raycorpus.release.sql import Database, open_views
 from raycorpus.text.tokens import load_tokenizer
 
@@ -55,13 +55,15 @@ def verify(release: ReleaseFolder) -> list[str]:
     with ThreadPoolExecutor(4) as pool:
         damage = list(filter(None, pool.map(partial(_check_file, release), release.info["files"])))
     damage += _strays(release)
+    if release.info.get("checksum") != info_checksum(release.info):
+        damage.append(f"{INFO} does not match its checksum")
     try:
         with open_views(release) as db:
             faults = broken_invariants(release, db)
         largest = max(load_tokenizer(files.read(release.url(TOKENIZER))).get_vocab().values())
         if largest > np.iinfo(release.info["tokenizer"]["dtype"]).max:
             faults.append(f"the token type cannot hold the tokenizer's largest id, {largest}")
-    except (OSError, ValueError, duckdb.Error, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, TypeError, duckdb.Error, pa.ArrowException) as error:
         return damage or [f"the release cannot be read: {error}"]
     return damage + faults
 

@@ -48,6 +48,12 @@ def test_a_flipped_byte_in_any_file_is_found(original, copy):
         shutil.copy(original.url(name), copy / name)
 
 
+def test_an_edited_count_is_found(copy):
+    info = copy / "release.json"
+    info.write_text(info.read_text().replace('"kept": 61', '"kept": 60'))
+    assert Release(copy).verify() == ["release.json does not match its checksum"]
+
+
 def test_a_missing_shard_fails_the_command(copy):
     (copy / "tokens/train/a/00000.bin").unlink()
     result = run_cli("verify", copy, "--json")

@@ -58,6 +58,7 @@ def publish(
                 for page, content in render_pages(runner, folder, info, describe_run()).items():
                     _add(folder, info, page, content)
                 _add(folder, info, layout.RUN, files.json_bytes(describe_run()))
+                info["checksum"] = layout.info_checksum(info)
                 files.write_json(f"{folder}/{layout.INFO}", info)
         except naming.NameTakenError:
             continue
