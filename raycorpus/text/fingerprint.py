@@ -21,10 +21,15 @@ BLANK = hashlib.sha256(b"").hexdigest()
 def fingerprints(texts: Texts) -> pa.Array:
     digests = _digests(texts)
     rows = np.flatnonzero(_may_recompose(*texts.characters))
-    composed = [unicodedata.normalize("NFC", text) for text in texts.strings.take(rows).to_pylist()]
+    composed = list(map(_composed, texts.strings.take(rows).to_pylist()))
     for row, digest in zip(rows, _digests(Texts(composed)), strict=True):
         digests[row] = digest
     return pa.array(digests, pa.string())
+
+
+def _composed(text: str) -> str:
+    """Line by line, so that one accent in a book does not send it all down the slow path."""
+    return "\n".join([unicodedata.normalize("NFC", line) for line in text.split("\n")])
 
 
 def _digests(texts: Texts) -> list[str]:
