@@ -79,7 +79,9 @@ def _without_cluster_actors(stack: ExitStack, resources: dict[str, float]) -> No
         try_trigger_scaling = on_executor_shutdown = _nothing
 
         def get_total_resources(self) -> Any:
-            return ExecutionResources.from_resource_dict(resources)
+            # Ray Data looks for finished tasks only every 0.1 s. Told of twice the cores, it keeps
+            # a task waiting for each, which Ray starts as soon as the core is free.
+            return ExecutionResources.from_resource_dict(resources | {"CPU": 2 * resources["CPU"]})
 
     replacements = [
         (streaming_executor, "create_cluster_autoscaler", lambda *_, **__: OneMachine()),

@@ -34,7 +34,7 @@ class Task(ABC, Generic[R]):
         return sum(blob.size for blob in blobs_in(self))
 
     def shares(self) -> object:
-        """Neighbouring tasks that return the same value (not None) run in one process, in turn."""
+        """Tasks that return the same value (not None) run in one process, in turn."""
         return None
 
     def quoting(self) -> list[Blob]:

@@ -18,9 +18,9 @@ from raycorpus.engine.store import DamagedBlobError, Store
 from raycorpus.engine.task import Task, result_codec
 from raycorpus.errors import UserError
 
-# A Ray Data task costs about 20 ms, so small tasks travel together.
-_UNIT_BYTES = 12 << 20
-_UNIT_TASKS = 64
+# A Ray Data task costs about 20 ms, so our tasks travel together.
+_TINY_UNIT, _SMALL_UNIT, _LARGEST_UNIT = 256 << 10, 12 << 20, 192 << 20  # in bytes read
+_LEAST_WEIGHT = 4 << 10
 # Ray Data's default has no limit, so an input that crashes its worker would do so for ever.
 _RETRIES = 8
 _RESUME = "Fix that and build again; finished work is kept."
@@ -57,7 +57,9 @@ class Workers:
         dataset.context.enable_progress_bars = False
         # One huge input, or a wait for new nodes, can outlast the default of 30 minutes.
         dataset.context.execution_no_progress_timeout_s = -1
-        at_once = min(filter(None, (wanted.concurrency, self.limit, len(units))))
+        # One machine's own cores already hold it to `limit`, and then units can wait in line.
+        limit = None if self.admission is None and self.limit == self.cpus else self.limit
+        at_once = min(filter(None, (wanted.concurrency, limit, len(units))))
         with warnings.catch_warnings():
             # Ray 2.61 has no other way to pass `max_retries`.
             warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
@@ -120,19 +122,23 @@ def _explain(error: Exception) -> UserError:
 
 
 def _pack(tasks: dict[str, Task[Any]], cpus: int) -> list[dict[str, Task[Any]]]:
-    """Joins neighbouring tasks into units of work, heaviest first so that none finishes alone."""
-    weights = {key: task.weight() for key, task in tasks.items()}
-    target = min(_UNIT_BYTES, sum(weights.values()) // (4 * cpus))
-    units: list[dict[str, Task[Any]]] = [{}]
-    weight, shared = 0, None
+    """Joins tasks into units of work that shrink towards the end, so that none finishes alone."""
+    together: dict[object, dict[str, Task[Any]]] = {}
     for key, task in tasks.items():
-        joined = shared is not None and task.shares() == shared
-        if not joined and (weight > max(target, 1 << 18) or len(units[-1]) >= _UNIT_TASKS):
+        together.setdefault(task.shares() or key, {})[key] = task
+    weighed = [
+        (max(_LEAST_WEIGHT, *(t.weight() for t in g.values())), g) for g in together.values()
+    ]
+    units: list[dict[str, Task[Any]]] = []
+    remaining, room = sum(weight for weight, _ in weighed), 0
+    least = min(max(remaining // cpus, _TINY_UNIT), _SMALL_UNIT)
+    for weight, group in sorted(weighed, key=lambda pair: -pair[0]):
+        if room <= weight // 2:
             units.append({})
-            weight = 0
-        units[-1][key] = task
-        weight, shared = weight + weights[key], task.shares()
-    return sorted(units, key=lambda unit: -sum(weights[key] for key in unit))
+            room = min(max(remaining // (2 * cpus), least), _LARGEST_UNIT)
+        units[-1] |= group
+        remaining, room = remaining - weight, room - weight
+    return units
 
 
 def _run_units(batch: pa.Table) -> pa.Table:
