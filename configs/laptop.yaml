@@ -1,5 +1,5 @@
 # A Chinese-first slice of public data that a laptop can build. The first build pins each hub
-# repository to a commit, and downloads what it reads.
+# repository to a commit, and downloads what it reads. It has not been run against the hub.
 name: zh-small
 workspace: ../work/zh-small
 manifest: ../manifests/zh-small.json
