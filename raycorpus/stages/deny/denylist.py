@@ -1,7 +1,8 @@
 """The deny list's file: one JSON object for each line. It holds ids and hashes, never text."""
 
+import hashlib
 import re
-from typing import Self
+from typing import Any, Self
 from urllib.parse import quote, unquote
 
 import orjson
@@ -36,6 +37,14 @@ class Entry(Section):
         if [self.url, self.source, self.id].count(None) != 2:
             raise ValueError("give exactly one of id, url and source")
         return self
+
+
+DenyList = list[Entry]
+
+
+def deny_summary(entries: DenyList) -> dict[str, Any]:
+    """What a release records of the list that it was built with."""
+    return {"entries": len(entries), "sha256": hashlib.sha256(deny_list_bytes(entries)).hexdigest()}
 
 
 def url_pattern(glob: str) -> str:
