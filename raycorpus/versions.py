@@ -16,7 +16,9 @@ import xxhash
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 # These carry settings and bytes around but cannot change what a task computes.
-_CARRIERS = re.compile(r"raycorpus(\.(config.*|errors|versions|files|engine\.(runner|store)))?")
+_CARRIERS = re.compile(
+    r"raycorpus(\.(config(\.corpus)?|errors|versions|files|engine\.(runner|store)))?"
+)
 _DISTRIBUTIONS = {
     "backports": "backports.zstd",
     "fasttext": "fasttext-community",
@@ -69,7 +71,8 @@ def ingredients(module: str) -> dict[str, str]:
                 found[library] = version
         elif name not in found and not _CARRIERS.fullmatch(name):
             found[name], imported = _read_module(name)
-            pending.extend(imported)
+            # A task may call methods of a config section that it imports, but of no other.
+            pending.extend(() if name.startswith("raycorpus.config.") else imported)
     return dict(sorted(found.items()))
 
 

@@ -35,6 +35,12 @@ def test_an_edit_changes_the_version_of_just_what_imports_it(tmp_path):
         assert [a != b for a, b in zip(before, versions(tmp_path), strict=True)] == expected
 
 
+def test_a_config_section_counts_only_for_the_code_that_imports_it():
+    reading = ingredients("raycorpus.stages.extract")
+    assert "raycorpus.config.sources" in reading
+    assert "raycorpus.config.filters" not in reading  # a new default limit reads nothing again
+
+
 def test_a_library_counts_only_for_the_code_that_uses_it():
     assert "tokenizers" in ingredients("raycorpus.stages.encode.tokenize")
     assert not {"tokenizers", "pycld2", "ray"} & ingredients("raycorpus.stages.relate.near").keys()

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import by_id, chinese
 from tests.text import reference
 
@@ -83,3 +85,44 @@ def test_a_limit_on_masks_reaches_the_pieces_of_a_long_document(corpus):
         ("a:contacts", "rejected"),
         ("a:plain", "kept"),
     }
+
+
+def paragraphs(seeds):
+    return "\n\n".join(chinese(seed, 90) for seed in seeds)
+
+
+def kept_text(release):
+    return "".join(row["text"] for row in release.sql("SELECT text FROM texts"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "preface"),
+    [(None, 300, []), (300, None, ["new"]), (300, 300, []), (300, 300, ["new"]), (300, 500, [])],
+)
+def test_a_document_is_kept_once_however_its_copies_are_cut(corpus, first, second, preface):
+    for name, most, seeds in (("first", first, []), ("second", second, preface)):
+        records = [
+            {"id": "book", "text": paragraphs([*seeds, *range(30)])},
+            {"id": "own", "text": paragraphs(f"{name}{i}" for i in range(8))},
+        ]
+        corpus.add(name, records, segment=most and {"max_chars": most})
+    release = corpus.build()
+    text = kept_text(release)
+    for seed in (*range(30), "first0", "second7"):
+        assert text.count(chinese(seed, 90)) == 1
+    dropped = [row for row in by_id(release).values() if row["status"] == "duplicate"]
+    assert {(r["id"][:11], r["duplicate_of"][:10]) for r in dropped} == {
+        ("second:book", "first:book")
+    }
+    cut_alike = first == second and not preface
+    detail = None if cut_alike else "the whole document copies first:book"
+    assert {row["reasons"][0]["detail"] for row in dropped} == {detail}
+
+
+def test_a_cut_document_that_is_mostly_rejected_displaces_no_copy(corpus):
+    book = [{"id": "book", "text": paragraphs(range(31))}]
+    corpus.add("first", book, segment={"max_chars": 300}, limits={"chars": {"max": 150}})
+    corpus.add("second", book)
+    ledger = by_id(corpus.build())
+    assert ledger["second:book"]["status"] == "kept"
+    assert sum(row["status"] == "rejected" for row in ledger.values()) == 10

@@ -13,7 +13,8 @@ from raycorpus.engine.task import Task
 from raycorpus.kernels import Array
 from raycorpus.release.layout import DENIED
 from raycorpus.stages.blocks import row_of
-from raycorpus.stages.decide.families import DUPLICATES, LINKS
+from raycorpus.stages.decide.duplicates import DUPLICATES
+from raycorpus.stages.decide.families import LINKS
 from raycorpus.stages.decide.reasons import REASONS, SPREADING, reasons
 
 
@@ -60,13 +61,18 @@ class Conclude(Task[Decided]):
         status[row_of(values(rejections["at"]))] = "rejected"
         status[was_cut] = "segmented"
         status[unreadable] = "quarantined"
-        copy_rule = pc.if_else(duplicates["exact"], "exact_duplicate", "near_duplicate")
         every_reason = [
             reasons(
                 np.flatnonzero(unreadable), faults["unreadable"], detail=faults["unreadable_detail"]
             ),
             rejections,
-            reasons(copies, copy_rule, duplicates["similarity"], self.threshold),
+            reasons(
+                copies,
+                duplicates["rule"],
+                duplicates["similarity"],
+                self.threshold,
+                duplicates["detail"],
+            ),
         ]
         all_reasons = _withhold_details(pa.concat_tables(every_reason), denied)
         links = gather(store, self.links, LINKS)

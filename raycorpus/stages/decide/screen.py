@@ -36,8 +36,9 @@ class Screen(Task[Screened]):
 
     def run(self, store: Store) -> Screened:
         columns = measurements(store, [self.records, *self.columns])
+        origins = origins_of(columns)
         # Cleaning comes before cutting, so a piece is held to the edits of its whole document.
-        edits = store.table(self.edits).take(origins_of(columns))
+        edits = store.table(self.edits).take(origins)
         for name in edits.column_names:
             columns = columns.drop_columns(name).append_column(name, edits[name])
         failed = pa.concat_tables([failures(columns, self.rules), *_rejections(columns)])
@@ -49,6 +50,7 @@ class Screen(Task[Screened]):
         rows, at = np.flatnonzero(values(family.is_valid())), values(failed["at"])
         outcomes = {
             "node": nodes_of(self.block, rows),
+            "document": nodes_of(self.block, origins[rows]),
             "passed": ~np.isin(rows, at) & ~was_cut[rows],
         }
         as_copy = values(pc.starts_with(failed["detail"], COPY_OF).fill_null(False))
