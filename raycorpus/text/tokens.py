@@ -61,11 +61,9 @@ def _ids_of(tokenizer: tokenizers.CompiledTokenizer, texts: list[str]) -> list[N
 def _joined(
     documents: list[NDArray[np.integer]], eos: int, dtype: str
 ) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
-    lengths = np.array([len(own) + 1 for own in documents], np.int64)
-    ids = np.full(lengths.sum(), eos, dtype)
-    for own, end in zip(documents, np.cumsum(lengths).tolist(), strict=True):
-        ids[end - 1 - len(own) : end - 1] = own
-    return ids, lengths
+    lengths = np.fromiter(map(len, documents), np.int64, len(documents))
+    ids = np.concatenate([np.empty(0, dtype), *documents], dtype=dtype, casting="unsafe")
+    return np.insert(ids, np.cumsum(lengths), eos), lengths + 1
 
 
 def _without_eos(

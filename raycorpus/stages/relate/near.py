@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import run_heads, run_starts, single, to_matrix, values
+from raycorpus.arrays import run_starts, single, to_matrix, values
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, scatter, spread
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
-from raycorpus.kernels import Array
+from raycorpus.kernels import Array, frozen, kernel
 from raycorpus.stages.blocks import block_of, nodes_of, row_of
 from raycorpus.stages.relate.edges import Kind, edges, span
 from raycorpus.text.similarity import band_keys, bucket_pairs, similarities
@@ -54,15 +54,17 @@ class MatchBands(Task[Candidates]):
 
     def run(self, store: Store) -> Candidates:
         table = gather(store, self.bands)
-        order = np.argsort(table["key"].to_numpy())
-        starts = run_starts(table["key"].to_numpy()[order])
-        colliding = table.take(order[~(starts & np.append(starts[1:], True))])
-        key, rank, nodes = (values(colliding[name]) for name in ("key", "rank", "node"))
-        order = np.lexsort((nodes, rank, key))
-        key, nodes, distinct = key[order], nodes[order], run_starts(key[order], rank[order])
+        key, rank, nodes = (table[name].to_numpy() for name in ("key", "rank", "node"))
+        colliding = _repeated(key)
+        key, rank, nodes = key[colliding], rank[colliding], nodes[colliding]
+        # Rows arrive in the order of their nodes, so the first of equal sketches is the smallest.
+        first = _first_equal(frozen(rank))
+        distinct = first == np.arange(len(first))
         repeats = ~distinct & (key & np.uint64(1) == 1)  # the first band speaks for all
-        same = edges(nodes[repeats], nodes[run_heads(distinct)][repeats], Kind.NEAR, 1.0)
-        key, nodes = key[distinct], nodes[distinct]
+        same = edges(nodes[repeats], nodes[first[repeats]], Kind.NEAR, 1.0)
+        rows = np.flatnonzero(distinct)[_repeated(key[distinct])]
+        rows = rows[np.lexsort((rank[rows], key[rows]))]
+        key, nodes = key[rows], nodes[rows]
         left, right = bucket_pairs(np.append(np.flatnonzero(run_starts(key)), len(key)))
         left, right = nodes[left], nodes[right]
         earlier, later = _distinct_pairs(np.minimum(left, right), np.maximum(left, right))
@@ -70,6 +72,31 @@ class MatchBands(Task[Candidates]):
         return Candidates(
             store.put_table(same), scatter(store, pairs, block_of(earlier), self.blocks)
         )
+
+
+def _repeated(keys: Array) -> Array:
+    """The positions of the keys that occur more than once."""
+    first = _first_equal(frozen(keys))
+    repeated = first != np.arange(len(first))
+    repeated[first[repeated]] = True
+    return np.flatnonzero(repeated)
+
+
+@kernel
+def _first_equal(hashes: Array) -> Array:
+    """For each hash, where it first occurs. Sorting them would take several times as long."""
+    bits = 1
+    while 1 << bits < 2 * len(hashes):
+        bits += 1
+    table, first = np.full(1 << bits, -1, np.int32), np.empty(len(hashes), np.int32)
+    for row in range(len(hashes)):
+        slot = np.int64(hashes[row] >> np.uint64(64 - bits))
+        while table[slot] >= 0 and hashes[table[slot]] != hashes[row]:
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot] = row
+        first[row] = table[slot]
+    return first
 
 
 def _distinct_pairs(earlier: Array, later: Array) -> tuple[Array, Array]:
