@@ -6,7 +6,7 @@ from typing import Any
 
 from raycorpus import files, pipeline
 from raycorpus.config.load import ConfigLike, load_config
-from raycorpus.engine.runner import WorkPendingError
+from raycorpus.engine.runner import Runner, WorkPendingError
 from raycorpus.engine.store import digest_of
 from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
@@ -34,40 +34,55 @@ def forecast(
         unchanged = pipeline.run_stages(runner, prepared).path
     except WorkPendingError as error:
         pending = error
-    stages = {name: {"computed": 0, "reused": cost.reused} for name, cost in runner.costs.items()}
-    known: dict[str, Any] = dict(stages)
-    if pending:
-        stages[pending.stage]["computed"] = len(pending.tasks)
-        later = list(stages)[list(stages).index(pending.stage) + 1 :]
-        known |= {name: {"computed": None, "reused": None} for name in later}
     latest = max(releases_in(settings.releases_url), key=_started, default=None)
-    inputs = [(file.path, file.size) for source in prepared.pinned.inputs for file in source]
-    manifest, records = prepared.pinned.manifest, None
-    if latest and not differences(read_manifest(latest.url(MANIFEST)), manifest):
-        records = latest.info["counts"]["input_records"]
-    disk = estimate_disk(inputs, remote=files.is_remote(settings.cache_url), records=records)
+    changes = _changed_inputs(latest, prepared)
+    disk = estimate_disk(
+        [(file.path, file.size) for source in prepared.pinned.inputs for file in source],
+        remote=files.is_remote(settings.cache_url),
+        records=latest.info["counts"]["input_records"] if latest and not changes else None,
+    )
     return {
         "dry_run": True,
         "release": unchanged,
-        "stages": known,
+        "stages": dict(_stages(runner, pending)),
         "inputs": sorted({task.about for task in pending.tasks} - {""}) if pending else [],
         "disk": asdict(disk),
         "compared_with": latest.path if latest else None,
-        "why": _why(latest, prepared) if pending else [],
+        "why": _why(latest, prepared, changes) if pending else [],
     }
+
+
+def _stages(
+    runner: Runner, pending: WorkPendingError | None
+) -> Iterator[tuple[str, dict[str, int | None]]]:
+    is_later = False
+    for name, cost in runner.costs.items():
+        if pending and name == pending.stage:
+            is_later = True
+            yield name, {"computed": len(pending.tasks), "reused": cost.reused}
+        elif is_later:
+            yield name, {"computed": None, "reused": None}
+        else:
+            yield name, {"computed": 0, "reused": cost.reused}
+
+
+def _changed_inputs(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]:
+    if latest is None:
+        return []
+    return differences(read_manifest(latest.url(MANIFEST)), prepared.pinned.manifest)
 
 
 def _started(release: ReleaseFolder) -> tuple[str, int, str]:
     return release.run["started"], len(release.path), release.path
 
 
-def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]:
+def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared, inputs: list[str]) -> list[str]:
     if latest is None:
         return ["the workspace has no release yet"]
     info, settings = latest.info, prepared.config.model_dump(mode="json")
-    inputs = differences(read_manifest(latest.url(MANIFEST)), prepared.pinned.manifest)
     found = [f"inputs: {change}" for change in inputs[:_INPUTS_SHOWN]]
-    found += [f"inputs: and {len(inputs) - _INPUTS_SHOWN} more"] * (len(inputs) > _INPUTS_SHOWN)
+    if len(inputs) > _INPUTS_SHOWN:
+        found.append(f"inputs: and {len(inputs) - _INPUTS_SHOWN} more")
     found += _changed_settings(info["config"], settings)
     if (now := deny_summary(prepared.denied)) != info["deny"]:
         found.append(
