@@ -11,9 +11,13 @@ import yaml
 from benchmarks.processes import Usage, measure
 
 
+def sources_in(folder: Path) -> list[dict[str, Any]]:
+    """One source for each folder inside."""
+    return [{"name": path.name, "path": str(path)} for path in sorted(folder.iterdir())]
+
+
 def corpus_sources(data: Path) -> list[dict[str, Any]]:
-    """One source for each folder of DATA/corpus."""
-    return [{"name": path.name, "path": str(path)} for path in sorted((data / "corpus").iterdir())]
+    return sources_in(data / "corpus")
 
 
 def write_config(folder: Path, data: Path, sources: list[dict[str, Any]], **settings: Any) -> Path:

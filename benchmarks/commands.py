@@ -3,10 +3,10 @@
 python -m benchmarks.commands DATA SCRATCH
 """
 
-import argparse
 import shutil
 from pathlib import Path
 
+from benchmarks.arguments import Folder, run
 from benchmarks.builds import command, corpus_sources, write_config
 from raycorpus import Release
 
@@ -20,18 +20,14 @@ def timed(title: str, *arguments: str | Path) -> None:
     print(f"{title:32}{spent}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "scratch"):
-        parser.add_argument(name, type=lambda path: Path(path).resolve())
-    given = parser.parse_args()
+def main(data: Folder, scratch: Folder) -> None:
     timed("--help", "--help")
     for title in ("demo, compiling if need be", "demo"):
-        shutil.rmtree(demo := given.scratch / "demo", ignore_errors=True)
+        shutil.rmtree(demo := scratch / "demo", ignore_errors=True)
         command("init", demo)
         timed(title, "build", demo / "corpus.yaml")
 
-    config = write_config(given.scratch / "commands", given.data, corpus_sources(given.data))
+    config = write_config(scratch / "commands", data, corpus_sources(data))
     first, trained = (config.parent / "work/releases" / name for name in ("v1", "trained"))
     timed("pin", "pin", config)
     timed("build, cold", "build", config)
@@ -57,4 +53,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

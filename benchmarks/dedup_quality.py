@@ -6,7 +6,6 @@ The oracle shares no code with the product. It finds every pair at 0.8 or more b
 two such texts must share one of the rarest fifth of either's shingles.
 """
 
-import argparse
 import re
 import unicodedata
 from collections import defaultdict
@@ -15,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from benchmarks.arguments import Folder, run
 from benchmarks.builds import build, corpus_sources, write_config
+from benchmarks.corpus_texts import records_in
 from raycorpus import Release
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0fff\U00020000-\U0003ffff"
@@ -61,25 +60,19 @@ def report(what: str, outcomes: list[bool]) -> None:
     print(f"{what}: {sum(outcomes)} of {len(outcomes)}, {np.mean(outcomes):.2%}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "scratch"):
-        parser.add_argument(name, type=lambda path: Path(path).resolve())
-    given = parser.parse_args()
-    drafts = {"name": "drafts-zh", "path": str(given.data / "misc/drafts-zh.jsonl.zst")}
-    sources = [*corpus_sources(given.data), drafts]
+def main(data: Folder, scratch: Folder) -> None:
+    drafts = {"name": "drafts-zh", "path": str(data / "misc/drafts-zh.jsonl.zst")}
+    sources = [*corpus_sources(data), drafts]
     settings: dict[str, Any] = {"filters": {"preset": "none"}}
-    _, result = build(write_config(given.scratch / "dedup", given.data, sources, **settings))
+    _, result = build(write_config(scratch / "dedup", data, sources, **settings))
     columns = ["id", "status", "group_id", "duplicate_of"]
     ledger = {row["id"]: row for row in Release(result["release"]).ledger(columns).to_pylist()}
 
     sets, numbers = {}, {}
     for source in sources:
-        path = Path(source["path"])
-        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-            for record in map(orjson.loads, pa.input_stream(str(file)).read().splitlines()):
-                id = f"{source['name']}:{record['id']}"
-                sets[id], numbers[id] = shingles(record["text"])
+        for record in records_in(Path(source["path"])):
+            id = f"{source['name']}:{record['id']}"
+            sets[id], numbers[id] = shingles(record["text"])
     pairs = similar_pairs({id: own for id, own in sets.items() if len(own)})
 
     def differ_in_numbers(one: str, other: str) -> bool:
@@ -100,4 +93,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

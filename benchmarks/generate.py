@@ -9,9 +9,8 @@ lengths are real, while two documents share almost no shingles. A document depen
 number, which lets a copy lie any distance from its original.
 """
 
-import argparse
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -22,6 +21,9 @@ import numpy as np
 import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from benchmarks.arguments import Folder, run
+from benchmarks.corpus_texts import texts_in
 
 _CLAUSE = re.compile(r"[^，。！？；,.!?;\n]+[，。！？；,.!?;\n]*")
 _BATCH_BYTES = 4 << 20
@@ -76,12 +78,6 @@ def _hash(values: NDArray[Any], salt: int) -> NDArray[Any]:
         mixed = mixed * np.uint64(factor)
         mixed ^= mixed >> np.uint64(32)
     return mixed
-
-
-def texts_in(folder: Path) -> Iterator[str]:
-    for file in sorted(folder.glob("*.jsonl*")):
-        for line in pa.input_stream(str(file)).read().splitlines():
-            yield orjson.loads(line)["text"]
 
 
 @cache
@@ -140,19 +136,12 @@ def generate_short_records(corpus: Path, out: Path, records: int) -> Written:
     return write_source(pool, out / "short", Copies(3, near=False), records=records)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Generates distinct text with a share of copies.")
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("out", type=Path)
-    size = parser.add_mutually_exclusive_group(required=True)
-    size.add_argument("--megabytes", type=float)
-    size.add_argument("--short-records", type=int)
-    given = parser.parse_args()
-    if given.short_records:
-        print(generate_short_records(given.corpus, given.out, given.short_records))
+def main(corpus: Folder, out: Folder, megabytes: float = 300, short_records: int = 0) -> None:
+    if short_records:
+        print(generate_short_records(corpus, out, short_records))
     else:
-        print(generate_documents(given.corpus, given.out, given.megabytes * 1e6))
+        print(generate_documents(corpus, out, megabytes * 1e6))
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

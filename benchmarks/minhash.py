@@ -4,15 +4,14 @@ python -m benchmarks.minhash DATA
 """
 
 import re
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import xxhash
 from datasketch import MinHash
 from rensa import RMinHash
 
+from benchmarks.arguments import Folder, run
 from benchmarks.corpus_texts import read_blocks
 from raycorpus.text.minhash import signatures
 from raycorpus.text.texts import Texts
@@ -38,8 +37,8 @@ def with_raycorpus(texts: list[str]) -> object:
     return signatures(Texts(texts))
 
 
-def main() -> None:
-    blocks = read_blocks(Path(sys.argv[1]) / "corpus")
+def main(data: Folder) -> None:
+    blocks = read_blocks(data / "corpus")
     texts = [text for block in blocks for text in block.to_pylist()[::10]]
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
     sides: list[Callable[[list[str]], object]] = [with_raycorpus, with_rensa, with_datasketch]
@@ -52,4 +51,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -5,30 +5,26 @@
 INPUTS has a folder for each source, as `benchmarks.generate` writes them.
 """
 
-import argparse
 from pathlib import Path
 
-from benchmarks.builds import build, text_bytes, write_config
+from benchmarks.arguments import Folder, run
+from benchmarks.builds import build, sources_in, text_bytes, write_config
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "inputs", "scratch"):
-        parser.add_argument(name, type=lambda path: Path(path).resolve())
-    given = parser.parse_args()
-    sources = [{"name": path.name, "path": str(path)} for path in sorted(given.inputs.iterdir())]
+def main(data: Folder, inputs: Folder, scratch: Folder) -> None:
+    sources = sources_in(inputs)
 
-    def run(title: str, config: Path, *options: str, workers: int = 2) -> None:
+    def timed(title: str, config: Path, *options: str, workers: int = 2) -> None:
         usage, result = build(config, *options, workers=workers)
         kept = f"{result['counts']['kept']} kept of {text_bytes(result) / 1e6:.0f} MB"
         print(f"{title:24}{usage.cpu_seconds:7.1f} CPU s{usage.seconds:7.1f} s  {kept}", flush=True)
 
-    config = write_config(given.scratch / "rebuild", given.data, sources)
-    run("cold, 2 workers", config)
-    run("nothing changed", config)
-    run("one moved limit", config, "--set", "filters.limits.chars.min=200")
-    run("cold, 1 worker", write_config(config.parent, given.data, sources), workers=1)
+    config = write_config(scratch / "rebuild", data, sources)
+    timed("cold, 2 workers", config)
+    timed("nothing changed", config)
+    timed("one moved limit", config, "--set", "filters.limits.chars.min=200")
+    timed("cold, 1 worker", write_config(config.parent, data, sources), workers=1)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

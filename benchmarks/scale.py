@@ -1,12 +1,12 @@
 """Builds generated corpora of growing size, and prints the tables of docs/scaling.md.
 
-    python -m benchmarks.scale DATA SCRATCH [--times 1 10] [--short-records N] [--s3]
+    python -m benchmarks.scale DATA SCRATCH [--times N]... [--short-records N] [--s3]
 
-DATA holds `corpus/` and `tokenizer.json`. Generated inputs stay in SCRATCH for the next run.
+DATA holds `corpus/` and `tokenizer.json`. The sizes are 1 and 10 times that corpus, and ten million
+short records (0 leaves them out). Generated inputs stay in SCRATCH for the next run.
 With `--s3` the inputs and the workspace are on MinIO, behind a proxy that counts requests.
 """
 
-import argparse
 import json
 import os
 import shutil
@@ -21,7 +21,9 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.generate import Written, generate_documents, generate_short_records, texts_in
+from benchmarks.arguments import Folder, run
+from benchmarks.corpus_texts import texts_in
+from benchmarks.generate import Written, generate_documents, generate_short_records
 from benchmarks.processes import Process, measure
 from cluster.rehearsal.minio import Minio, free_port, use_aws_environment
 from cluster.rehearsal.proxy import Proxy
@@ -182,33 +184,32 @@ def _table(columns: dict[str, dict[str, float]]) -> Iterator[str]:
         yield f"| {row} | {' | '.join(cells)} |"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measures builds of growing size.")
-    parser.add_argument("data", type=Path)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("--times", type=float, nargs="*", default=[1, 10], help="the corpus's size")
-    parser.add_argument("--short-records", type=int, default=10_000_000, help="0 leaves them out")
-    parser.add_argument("--s3", action="store_true")
-    given = parser.parse_args()
-    corpus, scratch = given.data.absolute() / "corpus", given.scratch.absolute()
+def main(
+    data: Folder,
+    scratch: Folder,
+    times: list[float] | None = None,
+    short_records: int = 10_000_000,
+    s3: bool = False,
+) -> None:
+    corpus, times = data / "corpus", times or [1, 10]
     scratch.mkdir(parents=True, exist_ok=True)
     use_aws_environment(free_port())
-    size = sum(len(text.encode()) for f in corpus.iterdir() if f.is_dir() for text in texts_in(f))
-    amounts = {"warm-up": _WARM_UP_BYTES} | {f"{n:g}x": n * size for n in sorted(given.times)}
+    size = sum(len(text.encode()) for text in texts_in(corpus))
+    amounts = {"warm-up": _WARM_UP_BYTES} | {f"{n:g}x": n * size for n in sorted(times)}
     cases = {name: partial(generate_documents, corpus, text_bytes=n) for name, n in amounts.items()}
-    if records := given.short_records:
+    if records := short_records:
         cases[f"{records}-short"] = partial(generate_short_records, corpus, records=records)
     results = {}
     for name, generate in cases.items():
         written = _inputs(scratch / name, generate)
-        results[name] = build(scratch / name, written, corpus.parent / "tokenizer.json", given.s3)
+        results[name] = build(scratch / name, written, data / "tokenizer.json", s3)
         print(json.dumps({name: asdict(results[name])}), flush=True)
     del results["warm-up"]  # it compiled the kernels
     print(*_table({name: _measured(figures) for name, figures in results.items()}), sep="\n")
-    if len(given.times) > 1:
-        small, large = (results[f"{n:g}x"] for n in (min(given.times), max(given.times)))
+    if len(times) > 1:
+        small, large = (results[f"{n:g}x"] for n in (min(times), max(times)))
         print(*_table({k: _projected(small, large, n) for k, n in _PROJECTED.items()}), sep="\n")
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

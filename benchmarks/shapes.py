@@ -1,12 +1,11 @@
 """Builds corpora of unusual shapes, and prints each one's rate beside that of the main corpus.
 
-    python -m benchmarks.shapes DATA SCRATCH [SHAPE...]
+    python -m benchmarks.shapes DATA SCRATCH [--only SHAPE]...
 
 The rate is MB of text for each CPU-second spent in tasks. It leaves out the fixed cost of starting
 Ray and loading code, which would hide the differences between inputs this small.
 """
 
-import argparse
 import random
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -18,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import raycorpus
+from benchmarks.arguments import Folder, run
 from benchmarks.builds import command, corpus_sources, text_bytes, write_config
 from benchmarks.corpus_texts import read_blocks
 
@@ -123,19 +123,12 @@ class Shapes:
         return {"sources": [{"name": "shape", "path": file.name}]}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "scratch"):
-        parser.add_argument(name, type=lambda path: Path(path).resolve())
-    parser.add_argument("shapes", nargs="*")
-    given = parser.parse_args()
-    (inputs := given.scratch / "shape-inputs").mkdir(parents=True, exist_ok=True)
-    shapes = Shapes(given.data, inputs).all()
+def main(data: Folder, scratch: Folder, only: list[str] | None = None) -> None:
+    (inputs := scratch / "shape-inputs").mkdir(parents=True, exist_ok=True)
+    shapes = Shapes(data, inputs).all()
     with raycorpus.session(2):
-        for number, name in enumerate(["mixed", *(given.shapes or shapes)]):
-            built = raycorpus.build(
-                write_config(given.scratch / "shape", given.data, **shapes[name]())
-            )
+        for number, name in enumerate(["mixed", *(only or shapes)]):
+            built = raycorpus.build(write_config(scratch / "shape", data, **shapes[name]()))
             stages = {stage: cost["cpu_seconds"] for stage, cost in built.stages.items()}
             megabytes, seconds = text_bytes(built.info) / 1e6, sum(stages.values())
             if number:  # the first build only loads the code
@@ -148,4 +141,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -1,16 +1,16 @@
 """Measures the one global task, union-find, on links that each join two new records.
 
-python -m benchmarks.unite [LINKS]
+python -m benchmarks.unite [--links N]
 """
 
 import resource
-import sys
 import tempfile
 import time
 
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.arguments import run
 from raycorpus.engine.store import Blob, Store
 from raycorpus.stages.relate.edges import EDGES
 from raycorpus.stages.relate.groups import Unite
@@ -37,16 +37,16 @@ def _peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
 
 
-def main(count: int) -> None:
+def main(links: int = 4_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Store(folder)
         Unite(_links(store, _BLOCKS), _BLOCKS).run(store)  # loads the kernels
-        task = Unite(_links(store, count), _BLOCKS)
+        task = Unite(_links(store, links), _BLOCKS)
         before, started = _peak_bytes(), time.process_time()
         task.run(store)
         seconds, grown = time.process_time() - started, _peak_bytes() - before
-    print(f"{count:,} links: {grown / count:.0f} bytes and {seconds / count * 1e6:.2f} µs a link")
+    print(f"{links:,} links: {grown / links:.0f} bytes and {seconds / links * 1e6:.2f} µs a link")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 4_000_000)
+    run(main)

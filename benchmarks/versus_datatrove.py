@@ -4,9 +4,9 @@
 
 DATA holds `corpus/` and `tokenizer.json`. PEER holds `datatrove_build.py` and its
 `requirements-datatrove.txt`, which are installed in an environment of their own under SCRATCH.
+raycorpus runs `--repeats` times, and its median is shown.
 """
 
-import argparse
 import json
 import shutil
 import statistics
@@ -14,6 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.arguments import Folder, run
 from benchmarks.builds import build, corpus_sources, text_bytes, write_config
 from benchmarks.processes import measure
 
@@ -28,24 +29,19 @@ def install_peer(peer: Path, environment: Path) -> None:
     (environment / "installed").touch()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "peer", "scratch"):
-        parser.add_argument(name, type=lambda path: Path(path).resolve())
-    parser.add_argument("--runs", type=int, default=3, help="of raycorpus; the median is shown")
-    given = parser.parse_args()
-    environment, output = given.scratch / "peer-environment", given.scratch / "datatrove"
-    install_peer(given.peer, environment)
+def main(data: Folder, peer: Folder, scratch: Folder, repeats: int = 3) -> None:
+    environment, output = scratch / "peer-environment", scratch / "datatrove"
+    install_peer(peer, environment)
 
-    folder, sources = given.scratch / "raycorpus", corpus_sources(given.data)
-    runs = [build(write_config(folder, given.data, sources)) for _ in range(given.runs + 1)]
+    folder, sources = scratch / "raycorpus", corpus_sources(data)
+    runs = [build(write_config(folder, data, sources)) for _ in range(repeats + 1)]
     runs = runs[1:]  # the first compiles the kernels and warms the page cache
     middle = statistics.median_low(usage.cpu_seconds for usage, _ in runs)
     ours, result = next(run for run in runs if run[0].cpu_seconds == middle)
 
     shutil.rmtree(output, ignore_errors=True)
-    script = [environment / "bin/python", given.peer / "datatrove_build.py"]
-    paths = [given.data / "corpus", given.data / "tokenizer.json", output]
+    script = [environment / "bin/python", peer / "datatrove_build.py"]
+    paths = [data / "corpus", data / "tokenizer.json", output]
     model = next(environment.rglob("lid.176.ftz"))
     theirs = measure([*script, *paths, "--workers", "2", "--lid-model", model])
     steps = json.loads(theirs.stdout.splitlines()[-1])["steps"]
@@ -69,4 +65,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

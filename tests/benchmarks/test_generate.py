@@ -1,6 +1,7 @@
 import numpy as np
 
-from benchmarks.generate import Copies, Pool, texts_in, write_source
+from benchmarks.corpus_texts import texts_in
+from benchmarks.generate import Copies, Pool, write_source
 from tests.support import chinese
 
 
