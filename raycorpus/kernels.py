@@ -7,9 +7,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from filelock import FileLock
+from numba.core.caching import InTreeCacheLocator
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from raycorpus.errors import UserError
 from raycorpus.versions import code_version
 
 Array = NDArray[Any]
@@ -19,17 +21,34 @@ F = TypeVar("F", bound=Callable[..., Any])
 def compiled_folder(module: str) -> Path:
     """Where a module's compiled code is kept. numba alone would miss a changed import."""
     folder = user_cache_path("raycorpus") / "kernels" / f"{module}-{code_version(module)}"
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep compiled code in {folder.parent}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder that can be written."
+        ) from None
     return folder
 
 
+class ByVersion(InTreeCacheLocator):  # type: ignore[misc]
+    """numba's own locators go by the source's path, which is new for each uploaded job."""
+
+    def __init__(self, function: Callable[..., Any], source: str) -> None:
+        super().__init__(function, source)
+        self._folder = compiled_folder(function.__module__)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+
 def kernel(function: F) -> F:
-    folder = compiled_folder(function.__module__)
-    default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    folder, config = compiled_folder(function.__module__), numba.config
+    default, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{__name__}.ByVersion"
     try:
         dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     finally:
-        numba.config.CACHE_DIR = default
+        config.CACHE_LOCATOR_CLASSES = default
     compile_now = dispatcher.compile
 
     def compile_once(signature: object) -> object:
