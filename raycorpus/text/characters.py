@@ -39,6 +39,15 @@ _UNSPACED = (
 _HANGUL = ((0x1100, 0x11FF), (0x3130, 0x318F), (0xAC00, 0xD7FF), (0xFFA0, 0xFFDC))
 _LATIN = ((0x41, 0x2AF), (0x1E00, 0x1EFF), (0xFF21, 0xFF5A))
 _HAN_NUMERALS = "〇零一二两兩三四五六七八九十廿卅百千万萬亿億壹贰貳叁參肆伍陆陸柒捌玖拾佰仟"
+# Text from PDFs often has a radical in place of the character that it looks like. NFKC knows the
+# Kangxi ones, but not these.
+_RADICALS = dict(
+    zip(
+        "⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰",
+        "民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙",
+        strict=True,
+    )
+)
 _SENTENCE_ENDS = ".!?。！？…｡"
 
 
@@ -77,9 +86,10 @@ def _kind(character: str) -> int:
 
 
 def _entry(character: str) -> int:
-    narrow = character
-    if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
-        narrow = unicodedata.normalize("NFKC", character)
+    if "\u2e80" <= character <= "\u2fd5":
+        character = _RADICALS.get(character) or unicodedata.normalize("NFKC", character)
+    is_variant = unicodedata.decomposition(character).startswith(("<wide>", "<narrow>"))
+    narrow = unicodedata.normalize("NFKC" if is_variant else "NFC", character)
     folded = next((c for c in (narrow.casefold(), narrow.lower()) if len(c) == 1), character)
     kind = _kind(character)
     entry = ord(folded) | kind << KIND_SHIFT

@@ -21,6 +21,7 @@ blocks = strategies.lists(texts, max_size=6)
 def _fold(character):
     if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
         character = unicodedata.normalize("NFKC", character)
+    character = unicodedata.normalize("NFC", character)
     return character.casefold() if len(character.casefold()) == 1 else character.lower()
 
 

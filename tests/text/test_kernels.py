@@ -125,3 +125,10 @@ def test_originals_equal_a_search_of_all_kept():
     found, _ = find_originals(sketches, nothing, nothing > 0, np.array([0, 200]), 0.8)
     assert found.tolist() == expected
     assert 10 < len(kept) < 100
+
+
+def test_look_alike_radicals_and_compatibility_characters_are_the_same_units():
+    texts = Texts(["⼯⼈⽤⻔⼝的⻢⻋\uf900", "工人用门口的马车\u8c48"])
+    units, offsets = texts.units
+    assert offsets.tolist() == [0, 9, 18]
+    assert units[:9].tolist() == units[9:].tolist()
