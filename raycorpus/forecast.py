@@ -13,8 +13,8 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
 from raycorpus.release.layout import MANIFEST, TOKENIZER
 from raycorpus.sources.manifest import differences, read_manifest
+from raycorpus.stages.deny.denylist import deny_summary
 from raycorpus.stages.footprint import estimate_disk
-from raycorpus.stages.publish.draft import deny_summary
 from raycorpus.versions import code_version, library_version
 
 _INPUTS_SHOWN = 20

@@ -18,7 +18,7 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.release import Release
 from raycorpus.stages.decide.limits import check_rules
 from raycorpus.stages.decide.stage import decide
-from raycorpus.stages.deny.denylist import Entry
+from raycorpus.stages.deny.denylist import DenyList
 from raycorpus.stages.deny.stage import deny
 from raycorpus.stages.deny.witness import deny_list_of
 from raycorpus.stages.encode.stage import encode
@@ -45,7 +45,7 @@ class Prepared:
     name: str | None
     pinned: Pinned
     vocabulary: Vocabulary | None
-    denied: list[Entry]
+    denied: DenyList
     earlier: ReleaseFolder | None
     started: float
 
