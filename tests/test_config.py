@@ -105,3 +105,27 @@ def test_the_schema_takes_the_shipped_configs_and_refuses_a_typo():
         load_config(path)
         validator.validate(yaml.safe_load(path.read_text()))
     assert not validator.is_valid(yaml.safe_load(MINIMAL) | {"dedupe": {}})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("workspace：out", "Line 3 has a full-width colon"),
+        ("dedup: {threshold：0.9}", "Line 3 has a full-width colon"),
+        ("dedup:\n\u3000threshold: 0.9", "Line 4 has a full-width or no-break space"),
+        ("workspace:\u00a0out", "Line 3 has a full-width or no-break space"),
+        ("dedup:\n\tthreshold: 0.9", "Line 4 has a tab"),
+    ],
+)
+def test_a_character_that_only_looks_like_yaml_is_named(tmp_path, line, cause):
+    path = tmp_path / "corpus.yaml"
+    path.write_text(f"name: a  # 注：名字\nsources: [{{name: a, path: a}}]\n{line}\n", "utf-8")
+    with pytest.raises(UserError, match=cause):
+        load_config(path)
+
+
+def test_a_choice_may_have_capitals():
+    given = {"name": "A", "sources": [{"name": "a", "path": "a"}], "clean": {"pii": "Keep"}}
+    config = load_config(given, ["filters.preset=None"])
+    assert (config.name, config.clean.pii, config.filters.preset) == ("A", "keep", "none")
+    assert config.filters.languages is None

@@ -10,7 +10,7 @@ from raycorpus import files
 from raycorpus.config.corpus import Config
 from raycorpus.config.faults import describe
 from raycorpus.config.overrides import with_overrides
-from raycorpus.config.yaml_text import parse_yaml
+from raycorpus.config.yaml_text import look_alike_in, parse_yaml
 from raycorpus.errors import UserError, nearest
 
 __all__ = ["ConfigLike", "describe", "load_config", "with_overrides"]
@@ -23,15 +23,21 @@ def load_config(config: ConfigLike, overrides: Sequence[str] = ()) -> Config:
     if isinstance(config, Config):
         if not overrides:
             return config
-        origin, folder, settings = "config", config.locate("."), config.model_dump()
-    elif isinstance(config, Mapping):
-        origin, folder, settings = "config", files.absolute("."), dict(config)
-    else:
-        origin = files.absolute(config)
-        try:
-            folder, settings = files.parent(origin), parse_yaml(files.read(origin), origin)
-        except (FileNotFoundError, IsADirectoryError):
-            raise UserError(f"There is no config file at {origin}. {_where(origin)}") from None
+        return _validated(config.model_dump(), overrides, "config", config.locate("."))
+    if isinstance(config, Mapping):
+        return _validated(dict(config), overrides, "config", files.absolute("."))
+    url = files.absolute(config)
+    try:
+        document = files.read(url)
+    except (FileNotFoundError, IsADirectoryError):
+        raise UserError(f"There is no config file at {url}. {_where(url)}") from None
+    try:
+        return _validated(parse_yaml(document, url), overrides, url, files.parent(url))
+    except UserError as error:
+        raise UserError(f"{error}{look_alike_in(document)}") from None
+
+
+def _validated(settings: Any, overrides: Sequence[str], origin: str, folder: str) -> Config:
     if not isinstance(settings, dict):
         raise UserError(f"{origin} must be a YAML mapping with at least `name` and `sources`.")
     settings = with_overrides(settings, overrides)

@@ -1,7 +1,7 @@
 """What every part of the config shares: unknown keys are errors, and locations hold no secrets."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
@@ -33,7 +33,16 @@ class Section(BaseModel):
                 raise UnknownKeyError(str(key), nearest(str(key), cls.model_fields))
         # A heading with nothing under it, such as `filters:`, means that section's defaults.
         fields = cls.model_fields
-        return {k: v for k, v in given.items() if v is not None or not fields[k].default_factory}
+        return {
+            key: _in_any_case(value, fields[key].annotation)
+            for key, value in given.items()
+            if value is not None or not fields[key].default_factory
+        }
+
+
+def _in_any_case(value: Any, kind: Any) -> Any:
+    """One of a fixed set of words may be written with capitals."""
+    return value.lower() if isinstance(value, str) and get_origin(kind) is Literal else value
 
 
 def _safe_name(name: str) -> str:

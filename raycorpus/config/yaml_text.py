@@ -12,6 +12,12 @@ _EXACT = {
     "int": re.compile(r"(0|-?[1-9]\d*)$"),
     "float": re.compile(r"-?(0|[1-9]\d{0,8})\.(\d{0,3}[1-9]|0)$"),
 }
+# Each looks right in an editor, and YAML's own message for it points elsewhere.
+_LOOK_ALIKES = {
+    r"^[ -]*\w+：|[{,] *\w+：": "a full-width colon; write ': '",
+    r"^[ -]*(\w+:)?[\u00a0\u3000]": "a full-width or no-break space; write a plain one",
+    r"^ *\t+ *[\w-]": "a tab; indent with spaces",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -44,3 +50,12 @@ def parse_yaml(document: bytes | str, origin: str) -> Any:
         raise UserError(f"{origin}{line}: not valid YAML: {error.problem}.") from None
     except yaml.YAMLError:
         raise UserError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def look_alike_in(document: bytes) -> str:
+    """A hint to add to an error about `document`, or nothing."""
+    for number, line in enumerate(document.decode("utf-8-sig", "replace").splitlines(), 1):
+        for pattern, advice in _LOOK_ALIKES.items():
+            if re.search(pattern, line.partition("#")[0]):
+                return f"\nLine {number} has {advice}."
+    return ""
