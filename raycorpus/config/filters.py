@@ -101,7 +101,7 @@ class Filters(Section):
     @model_validator(mode="before")
     @classmethod
     def _preset_languages(cls, given: Any) -> Any:
-        if isinstance(given, dict) and str(given.get("preset")).lower() != "none":
+        if isinstance(given, dict) and str(given.get("preset", "")).lower() != "none":
             return {"languages": DEFAULT_LANGUAGES} | given
         return given
 
