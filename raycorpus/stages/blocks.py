@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from raycorpus.engine.store import Blob, Store
 
+_DERIVED_ID_CHARS = 16
 # One row for each input record. Paths, source names and licences are attached only at the end.
 RECORDS = pa.schema(
     {
@@ -48,6 +50,12 @@ class Block:
     def about(self) -> str:
         more = f" and {len(self.paths) - 1} more files" if len(self.paths) > 1 else ""
         return self.paths[0] + more
+
+
+def record_ids(records: pa.Table, fingerprints: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Upstream ids. A record without one is named by its text, which survives re-sharding."""
+    derived = pc.utf8_slice_codeunits(fingerprints, 0, _DERIVED_ID_CHARS)
+    return pc.coalesce(records["record_id"], derived)
 
 
 def measurements(store: Store, families: list[Blob]) -> pa.Table:

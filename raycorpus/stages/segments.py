@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from raycorpus.arrays import place, single, values
 from raycorpus.kernels import Array
-from raycorpus.stages.blocks import RECORDS
-from raycorpus.stages.relate.names import record_ids
+from raycorpus.stages.blocks import RECORDS, record_ids
 from raycorpus.text.fingerprint import fingerprints
 from raycorpus.text.texts import Texts
 

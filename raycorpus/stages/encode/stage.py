@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from raycorpus.config.corpus import Config, TokenizerTraining
+from raycorpus.config.sources import Source
 from raycorpus.engine.bundles import stable_bundles
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Blob
@@ -13,7 +14,7 @@ from raycorpus.stages.decide.conclude import Decided
 from raycorpus.stages.encode.fit import FitTokenizer, SampleTrain
 from raycorpus.stages.encode.ledger import LedgerInput, WriteLedger, ledger_columns
 from raycorpus.stages.encode.shards import ReleaseFile, Shard, ShardInput, WriteShards, release_file
-from raycorpus.stages.encode.tokenize import Tokenize
+from raycorpus.stages.encode.tokenize import Tokenize, Tokenized
 from raycorpus.stages.encode.tokenizer import Vocabulary
 from raycorpus.stages.measure.stage import Measured
 
@@ -40,41 +41,55 @@ def encode(
     given: Vocabulary | None,
 ) -> Encoded:
     blocks = [one.block for one in measured]
-    samples = [] if given else _sample(runner, config, blocks, decided)
-    vocabulary = given or _fit(runner, config, samples)
+    vocabulary, samples = (given, []) if given else _fit(runner, config, blocks, decided)
     tokenizers = [
         Tokenize(block.texts, decision.kept_rows, vocabulary, about=block.about)
         for block, decision in zip(blocks, decided, strict=True)
     ]
     tokenized = runner.run(STAGE, tokenizers)
     runner.keys.update(task.latest_key() for task in tokenizers)
-    kept_in = [[one.tokens, *samples[i : i + 1]] for i, one in enumerate(tokenized)]
 
-    limit, columns = config.shards.max_tokens, ledger_columns(config, blocks)
-    bundles = [b for source in range(len(config.sources)) for b in _bundles(blocks, source, limit)]
-    writers, ledgers = [], []
-    for bundle in bundles:
-        source = config.sources[blocks[bundle[0]].source]
-        parts = [ShardInput(blocks[i].texts, decided[i].kept, tokenized[i].tokens) for i in bundle]
-        writers.append(WriteShards(source.name, parts, vocabulary.dtype, limit))
-        rows = [_ledger_input(measured[i], decided[i], tokenized[i].lengths) for i in bundle]
-        ledgers.append(WriteLedger(source.name, source.license, source.domain, columns, rows))
-    ledgers = ledgers or [WriteLedger(config.sources[0].name, None, None, columns, [])]
-    written, ledger_files = runner.run(STAGE, writers), runner.run(STAGE, ledgers)
-
-    shards, files = _name_shards([writer.source for writer in writers], written)
-    numbers: Counter[str] = Counter()
-    for ledger, file in zip(ledgers, ledger_files, strict=True):
-        files[layout.ledger_path(ledger.source, numbers[ledger.source])] = file
-        numbers[ledger.source] += 1
-    files[layout.TOKENIZER] = release_file(runner.store, runner.store.get(vocabulary.file))
-    for bundle, own in zip(bundles, written, strict=True):
-        for i in bundle:
-            kept_in[i] += [part.blob for shard in own for part in (shard.bin, shard.text)]
-    ledger_of = [
-        file.blob for bundle, file in zip(bundles, ledger_files, strict=False) for _ in bundle
+    limit = config.shards.max_tokens
+    bundles = [
+        (source, bundle)
+        for number, source in enumerate(config.sources)
+        for bundle in _bundles(blocks, number, limit)
     ]
+    parts = list(map(_shard_input, blocks, decided, tokenized))
+    writers = [
+        WriteShards(source.name, [parts[i] for i in bundle], vocabulary.dtype, limit)
+        for source, bundle in bundles
+    ]
+    written = runner.run(STAGE, writers)
+    shards, files = _name_shards([writer.source for writer in writers], written)
+    rows = list(map(_ledger_input, measured, decided, tokenized))
+    ledgers = _write_ledger(runner, config, blocks, bundles, rows)
+    tokenizer = release_file(runner.store, runner.store.get(vocabulary.file))
+
+    ledger_of, kept_in = [], []
+    for (_, bundle), ledger, own in zip(bundles, ledgers.values(), written, strict=False):
+        in_shards = [part.blob for shard in own for part in (shard.bin, shard.text)]
+        for i in bundle:
+            ledger_of.append(ledger.blob)
+            kept_in.append([tokenized[i].tokens, *samples[i : i + 1], *in_shards])
+    files |= ledgers | {layout.TOKENIZER: tokenizer}
     return Encoded(vocabulary, shards, files, ledger_of, kept_in)
+
+
+def _write_ledger(
+    runner: Runner,
+    config: Config,
+    blocks: list[Block],
+    bundles: list[tuple[Source, list[int]]],
+    rows: list[LedgerInput],
+) -> dict[str, ReleaseFile]:
+    """A file for each bundle, by path. A corpus with no records still has one, for its schema."""
+    columns, numbers, writers = ledger_columns(config, blocks), Counter[str](), {}
+    for source, bundle in bundles or [(config.sources[0], [])]:
+        path, own = layout.ledger_path(source.name, numbers[source.name]), [rows[i] for i in bundle]
+        writers[path] = WriteLedger(source.name, source.license, source.domain, columns, own)
+        numbers[source.name] += 1
+    return dict(zip(writers, runner.run(STAGE, list(writers.values())), strict=True))
 
 
 def _name_shards(
@@ -95,19 +110,17 @@ def _name_shards(
     return sorted(shards, key=lambda shard: layout.SPLITS.index(shard.split)), files
 
 
-def _sample(
+def _fit(
     runner: Runner, config: Config, blocks: list[Block], decided: list[Decided]
-) -> list[Blob]:
+) -> tuple[Vocabulary, list[Blob]]:
+    """A new tokenizer, and each block's part of the sample that it was fitted to."""
     settings = config.tokenizer.train or TokenizerTraining()
     # Rounded, so that a small change elsewhere leaves most blocks' samples as they were.
     share = float(f"{settings.sample_bytes / max(1, sum(d.train_bytes for d in decided)):.2g}")
     pairs = zip(blocks, decided, strict=True)
-    return runner.run(STAGE, [SampleTrain(b.texts, d.kept, min(share, 1)) for b, d in pairs])
-
-
-def _fit(runner: Runner, config: Config, samples: list[Blob]) -> Vocabulary:
-    settings = config.tokenizer.train or TokenizerTraining()
-    return runner.run(STAGE, [FitTokenizer(samples, settings.vocab_size, config.tokenizer.eos)])[0]
+    samples = runner.run(STAGE, [SampleTrain(b.texts, d.kept, min(share, 1)) for b, d in pairs])
+    fitting = FitTokenizer(samples, settings.vocab_size, config.tokenizer.eos)
+    return runner.run(STAGE, [fitting])[0], samples
 
 
 def _bundles(blocks: list[Block], source: int, max_tokens: int) -> list[list[int]]:
@@ -118,7 +131,11 @@ def _bundles(blocks: list[Block], source: int, max_tokens: int) -> list[list[int
     return stable_bundles(own, names, sizes, max_tokens * _BYTES_PER_TOKEN)
 
 
-def _ledger_input(measured: Measured, decided: Decided, lengths: Blob) -> LedgerInput:
+def _shard_input(block: Block, decided: Decided, tokenized: Tokenized) -> ShardInput:
+    return ShardInput(block.texts, decided.kept, tokenized.tokens)
+
+
+def _ledger_input(measured: Measured, decided: Decided, tokenized: Tokenized) -> LedgerInput:
     block = measured.block
     columns = [measured.fingerprints, *block.columns.values(), decided.decisions]
-    return LedgerInput(block.paths, block.records, columns, lengths)
+    return LedgerInput(block.paths, block.records, columns, tokenized.lengths)

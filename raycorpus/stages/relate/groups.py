@@ -11,9 +11,9 @@ from raycorpus.arrays import nest, place, run_starts, values
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, partitions_for, scatter, spread
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
-from raycorpus.stages.blocks import block_of, nodes_of, row_of
+from raycorpus.stages.blocks import block_of, nodes_of, record_ids, row_of
 from raycorpus.stages.relate.edges import EDGES, Kind, span
-from raycorpus.stages.relate.names import RESOLVED, SUFFIXES, record_ids
+from raycorpus.stages.relate.names import RESOLVED, SUFFIXES
 
 _MEMBER_BYTES = 400
 # `family` is null for a record that only a declared group or a missing parent links to others.

@@ -12,12 +12,11 @@ from raycorpus.engine.shuffle import Inbox, Scattered, gather, scatter, spread
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.kernels import Array, kernel
-from raycorpus.stages.blocks import block_of, nodes_of
+from raycorpus.stages.blocks import block_of, nodes_of, record_ids
 from raycorpus.stages.relate.edges import Kind, edges, star
 from raycorpus.text.fingerprint import BLANK
 from raycorpus.text.texts import utf8_of
 
-_DERIVED_ID_CHARS = 16
 _CONTENT_CHARS = 12
 # A parent id that more records share names only this many as parents; all still share the group.
 MOST_PARENTS = 64
@@ -43,12 +42,6 @@ NAMES = pa.schema(
 )
 SUFFIXES = pa.schema({"node": pa.int64(), "suffix": pa.string()})
 RESOLVED = pa.schema({"node": pa.int64(), "parent": pa.string()})
-
-
-def record_ids(records: pa.Table, fingerprints: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Upstream ids. A record without one is named by its text, which survives re-sharding."""
-    derived = pc.utf8_slice_codeunits(fingerprints, 0, _DERIVED_ID_CHARS)
-    return pc.coalesce(records["record_id"], derived)
 
 
 def text_names(fingerprints: pa.ChunkedArray) -> pa.ChunkedArray:
