@@ -3,10 +3,13 @@
 import errno
 import hashlib
 import os
+import posixpath
+import re
+import stat
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -20,7 +23,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 PARTIAL = ".partial"  # ends the name of a local file that is still being written
 _REQUESTS_IN_FLIGHT = 16
-_ERROR_NUMBERS: dict[type, int] = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
+# A password before the host, or on the web a token there or a signature after the path.
+_CREDENTIALS = re.compile(r"\w+://[^/:@]*:(?!\d+/|aws)[^@]*@|https?://([^/]*@|.*\?)", re.IGNORECASE)
 
 
 def is_remote(url: str) -> bool:
@@ -30,11 +34,18 @@ def is_remote(url: str) -> bool:
 def absolute(path: str | os.PathLike[str], base: str = ".") -> str:
     """A URL, or an absolute local path. A relative path starts at `base`."""
     name = os.fspath(path).removeprefix("file://")
+    if _CREDENTIALS.match(name):
+        raise UserError(
+            f"A {name.partition(':')[0]}:// URL holds a password or a query, which the manifest "
+            "and the release would record. Put credentials in the environment (for S3, in "
+            "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY), or download the file."
+        )
     if is_remote(name):
-        return name.rstrip("/")
+        return re.sub(r"(?i)^s3[an]?:", "s3:", name).rstrip("/")  # as Hadoop writes it, too
     name = os.path.expanduser(name)
     if is_remote(base) and not os.path.isabs(name):
-        return f"{base}/{name}".rstrip("/")
+        protocol, _, folder = base.partition("://")
+        return f"{protocol}://{posixpath.normpath(f'{folder}/{name}')}"  # a store knows no `..`
     return os.path.abspath(os.path.join(base, name))
 
 
@@ -67,38 +78,33 @@ def filesystem(url: str) -> Any:
 
 @contextmanager
 def _naming(url: str) -> Iterator[None]:
-    """Neither S3's errors nor a full disk's say which file they are about."""
+    """An error may name no file, as a full disk's does, or the temporary one."""
     try:
         yield
     except OSError as error:
-        if error.filename is not None:
-            raise
-        number = error.errno or _ERROR_NUMBERS.get(type(error), errno.EIO)
-        raise OSError(number, error.strerror or str(error), url) from error
-
-
-def _s3_code(error: OSError) -> str | None:
-    return getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")  # type: ignore[no-any-return]
+        if error.errno and (error.filename is None or str(error.filename).endswith(PARTIAL)):
+            raise OSError(error.errno, error.strerror, url) from None
+        raise
 
 
 def exists(url: str) -> bool:
-    with _naming(url):
-        return bool(filesystem(url).exists(url))
+    return bool(filesystem(url).exists(url))
 
 
 def names_in(folder: str) -> list[str]:
     """The names directly inside `folder`; none if it does not exist."""
     try:
-        with _naming(folder):
-            paths = filesystem(folder).ls(folder, detail=False)
-    except FileNotFoundError:
+        if not is_remote(folder):
+            return sorted(os.listdir(folder))
+        paths = filesystem(folder).ls(folder, detail=False)
+    except (FileNotFoundError, NotADirectoryError):
         return []
-    return sorted(path.rstrip("/").rpartition("/")[2] for path in paths)
+    # A folder made in a web console is an object whose name ends in a slash.
+    return sorted(filter(None, (path.rpartition("/")[2] for path in paths)))
 
 
 def open_file(url: str) -> IO[bytes]:
-    with _naming(url):
-        stream: IO[bytes] = filesystem(url).open(url, "rb")
+    stream: IO[bytes] = filesystem(url).open(url, "rb")
     return stream
 
 
@@ -110,7 +116,7 @@ def read(url: str, start: int | None = None, end: int | None = None) -> bytes:
         try:
             data: bytes = filesystem(url).cat_file(url, start=start, end=end)
         except OSError as error:
-            if _s3_code(error) != "InvalidRange":
+            if error.errno != errno.ERANGE:
                 raise
             return b""
     return data
@@ -130,28 +136,42 @@ def write(url: str, data: bytes | memoryview) -> None:
             f"{url} is in the job's working directory, which other nodes do not share and Ray "
             "deletes. Put `workspace`, `manifest` and `deny` on S3 or a shared file system."
         )
-    with _naming(url):
-        if is_remote(url):
-            filesystem(url).pipe_file(url, bytes(data))
-            return
-        target = Path(url)
+    if url.startswith("s3://"):
+        filesystem(url).pipe_file(url, bytes(data))
+    elif is_remote(url):
+        raise UserError(f"Cannot write {url}. Give a folder, or an s3:// URL.")
+    else:
+        with _naming(url):
+            _write_locally(Path(url), data)
+
+
+def _write_locally(target: Path, data: bytes | memoryview) -> None:
+    """A file that is replaced keeps its permissions, and a link to it stays a link."""
+    try:
+        mode = target.stat().st_mode
+    except FileNotFoundError:
+        mode = None
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
-        try:
-            partial.write_bytes(data)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+    if mode and not stat.S_ISREG(mode):  # a pipe or a device
+        target.write_bytes(data)
+        return
+    if target.is_symlink():
+        target = target.resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    try:
+        partial.write_bytes(data)
+        if mode:
+            with suppress(OSError):  # not every file system has permissions
+                partial.chmod(stat.S_IMODE(mode))
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def create(url: str, data: bytes) -> None:
     """Writes a small object unless there is one. The store decides which of two writers wins."""
-    with _naming(url):
-        try:
-            filesystem(url).pipe_file(url, data, mode="create")
-        except OSError as error:
-            if not isinstance(error, FileExistsError) and _s3_code(error) != "PreconditionFailed":
-                raise
+    with suppress(FileExistsError):
+        filesystem(url).pipe_file(url, data, mode="create")
 
 
 def json_bytes(value: object) -> bytes:

@@ -32,6 +32,63 @@ def test_the_first_creator_wins(s3):
     assert files.read(f"{s3}/claim") == b"first"
 
 
+def test_names_with_glob_characters_are_taken_literally(folder):
+    for name in ("a[1]", "a1", "*"):
+        files.write(f"{folder}/x[0]/{name}", name.encode())
+    files.remove(f"{folder}/x[0]/*")
+    assert files.names_in(f"{folder}/x[0]") == ["a1", "a[1]"]
+    assert files.read(f"{folder}/x[0]/a[1]") == b"a[1]"
+
+
+def test_a_folder_made_in_a_console_is_empty(s3):
+    files.filesystem(s3).call_s3("put_object", Bucket=s3[5:], Key="made/")
+    assert files.names_in(f"{s3}/made") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "url"),
+    [
+        ("./data/", "s3://b/configs/data"),
+        ("../work", "s3://b/work"),
+        (".", "s3://b/configs"),
+        ("s3a://c/k@1:2", "s3://c/k@1:2"),
+        ("hf://datasets/a/b@v1/c?.jsonl", "hf://datasets/a/b@v1/c?.jsonl"),
+    ],
+)
+def test_paths_of_a_config_on_s3(path, url):
+    assert files.absolute(path, "s3://b/configs") == url
+
+
+@pytest.mark.parametrize(
+    "url", ["s3://id:hunter2/x@b/k", "https://hunter2@host/a", "https://host/a?Signature=hunter2"]
+)
+def test_credentials_in_a_url_are_refused_and_not_repeated(url):
+    with pytest.raises(UserError, match="in the environment") as raised:
+        files.absolute(url)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_write_keeps_a_link_and_permissions(tmp_path):
+    shared, link = tmp_path / "shared.deny.jsonl", tmp_path / "link"
+    shared.touch(0o600)
+    link.symlink_to(shared)
+    files.write(str(link), b"new")
+    assert link.is_symlink() and shared.read_bytes() == b"new"
+    assert shared.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        files.write(str(pipe), b"data")
+        assert reader.read() == b"data" and pipe.is_fifo()
+
+
+def test_only_a_disk_and_s3_are_written_to():
+    with pytest.raises(UserError, match="s3://"):
+        files.write("memory://work/cache", b"")
+
+
 def test_nothing_is_written_where_ray_will_delete_it(tmp_path):
     uploaded = tmp_path / "runtime_resources/working_dir_files/_ray_pkg_1/x.deny.jsonl"
     with pytest.raises(UserError, match="job's working directory"):

@@ -16,6 +16,7 @@ _SLOW_DOWN = b"<Error><Code>SlowDown</Code><Message>Too many requests.</Message>
 
 class Fault(Enum):
     THROTTLE = auto()  # 503 SlowDown
+    ERROR_IN_200 = auto()  # as Amazon S3 may answer a copy
     STALL = auto()  # no answer, until the client times out
     DROP = auto()  # the connection closes before the server has the request
     LOSE_REPLY = auto()  # the server acts, and the client never learns of it
@@ -97,9 +98,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = fault is not None
         if fault is Fault.STALL:
             self.rfile.read(1)
-        elif fault is Fault.THROTTLE:
+        elif fault in (Fault.THROTTLE, Fault.ERROR_IN_200):
             headers = [("Content-Length", str(len(_SLOW_DOWN))), ("Connection", "close")]
-            self._reply(503, headers, _SLOW_DOWN)
+            self._reply(503 if fault is Fault.THROTTLE else 200, headers, _SLOW_DOWN)
         elif fault is not Fault.DROP:
             self._upstream.request(self.command, self.path, body, dict(self.headers))
             reply = self._upstream.getresponse()
