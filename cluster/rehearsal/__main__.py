@@ -16,10 +16,16 @@ from cluster.rehearsal.bench import Bench
 
 Trial = Callable[[Bench], str]
 
-_ROUTINE: list[Trial] = [on_cluster.job, on_cluster.wrong_token, on_cluster.unshared_workspace]
+_ROUTINE: list[Trial] = [
+    on_cluster.job,
+    on_cluster.wrong_token,
+    on_cluster.unshared_workspace,
+    on_cluster.other_code,
+]
 _ALL: list[Trial] = [
     on_one_machine.ctrl_c,
     on_one_machine.full_disk,
+    on_one_machine.out_of_memory,
     on_one_machine.two_builds,
     on_one_machine.driver_killed,
     *_ROUTINE,

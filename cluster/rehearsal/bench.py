@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -13,13 +14,14 @@ from typing import Any
 import yaml
 
 from benchmarks.generate import Copies, Pool, write_source
-from cluster.rehearsal.minio import Minio, free_port, use_aws_environment
+from cluster.rehearsal.minio import Minio, use_aws_environment
 from cluster.rehearsal.nodes import JOB_SECONDS, Cluster
 from raycorpus import files
 from raycorpus.text.bpe import train_bpe
 
 BUCKET = "s3://example-corpus"
 _REPOSITORY = Path(__file__).parents[2]
+_S3_PORT = 9000
 _SOURCES = 6
 _SOURCE_BYTES = 500_000
 _DATA = ("ledger/", "text/", "token")
@@ -39,7 +41,7 @@ def checksums(release: str) -> dict[str, str]:
 class Bench:
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         self.folder, self._cleanup = folder, cleanup
-        self.minio = Minio(folder / "minio", free_port())
+        self.minio = Minio(folder / "minio", _S3_PORT)
         use_aws_environment(self.minio.port)
         self.minio.start()
         cleanup.callback(self.minio.stop)
@@ -92,9 +94,11 @@ class Bench:
             self._cluster.add_worker()
         return self._cluster
 
-    def submit(self, *overrides: str) -> subprocess.CompletedProcess[str]:
+    def submit(
+        self, *overrides: str, program: Sequence[str] = ("python", "jobs/build.py")
+    ) -> subprocess.CompletedProcess[str]:
         settings = [f"--set={override}" for override in overrides]
-        entrypoint = ["python", "jobs/build.py", "configs/cluster.yaml", *settings]
+        entrypoint = [*program, "configs/cluster.yaml", *settings]
         return self._cluster.submit(self.project, entrypoint)
 
     def build_on_cluster(self, name: str) -> str:

@@ -12,13 +12,21 @@ from pathlib import Path
 import psutil
 from platformdirs import user_cache_path
 
-from cluster.rehearsal.minio import free_port
 from cluster.rehearsal.proxy import Proxy
 
 _HEAD = "127.0.0.2"
 _DASHBOARD = "http://127.0.0.1:8265"
 _START_SECONDS = 300
 JOB_SECONDS = 900
+# The nodes share one network, where two that each drew a free port could draw the same one.
+_LISTENERS = (
+    "node-manager",
+    "object-manager",
+    "dashboard-agent-listen",
+    "dashboard-agent-grpc",
+    "runtime-env-agent",
+    "metrics-export",
+)
 # In its own PID namespace, one kill takes the whole node, as a power cut would.
 _OWN_MACHINE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 
@@ -93,14 +101,14 @@ class Cluster:
 
     def _start(self, wrapper: list[str], options: list[str]) -> Node:
         number = len(self.nodes)
-        ports = 10000 + 500 * number  # below the range that the kernel hands out
-        proxy = Proxy(free_port(), self._s3_port)
+        ports = 11000 + 500 * number  # below the range that the kernel hands out
+        proxy = Proxy(ports, self._s3_port)
         proxy.start()
         command = [
             *(*_OWN_MACHINE, *wrapper, "ray", "start", "--block", *options),
             f"--node-ip-address=127.0.0.{2 + number}",
             "--object-store-memory=200000000",
-            f"--dashboard-agent-listen-port={ports + 10}",
+            *(f"--{name}-port={port}" for port, name in enumerate(_LISTENERS, ports + 1)),
             f"--min-worker-port={ports + 11}",
             f"--max-worker-port={ports + 499}",
         ]

@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+import subprocess
 import threading
 import time
 from collections import Counter
@@ -39,23 +40,34 @@ def wrong_token(bench: Bench) -> str:
 
 def unshared_workspace(bench: Bench) -> str:
     workspace = bench.cluster().heads_disk / "work"
-    return _refusal(bench, "cannot see the workspace", f"workspace={workspace}")
+    return _refusal("cannot see the workspace", bench.submit(f"workspace={workspace}"))
 
 
 def unshared_input(bench: Bench) -> str:
     data = bench.cluster().heads_disk / "data"
     shutil.copytree(bench.project / "data/source-0", data)
     workspace = f"workspace={BUCKET}/unshared"
-    return _refusal(bench, "cannot see the input", workspace, f"sources.0.path={data}")
+    return _refusal("cannot see the input", bench.submit(workspace, f"sources.0.path={data}"))
 
 
 def uploaded_workspace(bench: Bench) -> str:
     bench.cluster()
-    return _refusal(bench, "job's working directory", "workspace=work")
+    return _refusal("job's working directory", bench.submit("workspace=work"))
 
 
-def _refusal(bench: Bench, cause: str, *overrides: str) -> str:
-    ended = bench.submit(*overrides)
+def other_code(bench: Bench) -> str:
+    """The driver runs an edited copy from the head's disk, and the workers the uploaded code."""
+    edited = bench.cluster().heads_disk / "edited"
+    shutil.copytree(bench.project / "raycorpus", edited / "raycorpus")
+    with (edited / "raycorpus/stages/read.py").open("a") as source:
+        source.write("# edited\n")
+    program = ["env", f"PYTHONPATH={edited}", "python", "jobs/build.py"]
+    ended = bench.submit(f"workspace={BUCKET}/edited", program=program)
+    expect(not files.names_in(f"{BUCKET}/edited/cache/blobs"), "A refused worker wrote output.")
+    return _refusal("has other code in raycorpus.stages.read", ended)
+
+
+def _refusal(cause: str, ended: subprocess.CompletedProcess[str]) -> str:
     lines = [line for line in ended.stdout.splitlines() if cause in line]
     expect(ended.returncode and lines and "Traceback" not in ended.stdout, ended.stdout)
     return lines[0]
@@ -124,7 +136,7 @@ def node_added(bench: Bench) -> str:
 def s3_faults(bench: Bench) -> str:
     """Time-outs, throttling and broken connections, on every node and on the driver."""
     cluster, dice = bench.cluster(), random.Random(0)
-    stalls = iter([Fault.STALL] * 3)  # each costs the client's time-out of 15 s
+    stalls = iter([Fault.STALL])  # it costs the client's time-out of 60 s
     odds = {None: 88, Fault.THROTTLE: 6, Fault.DROP: 2, Fault.LOSE_REPLY: 2, Fault.CUT_SHORT: 2}
 
     def decide(request: Request) -> Fault | None:
@@ -140,7 +152,8 @@ def s3_faults(bench: Bench) -> str:
     finally:
         _calm(cluster)
     faults = sum((node.proxy.faults for node in cluster.nodes), Counter[str]())
-    expect(len(faults) == len(Fault), f"Only these faults happened: {faults}")
+    wanted = {fault.name for fault in (*odds, Fault.STALL) if fault}
+    expect(faults.keys() == wanted, f"Only these faults happened: {faults}")
     return ", ".join(f"{count} x {name.lower()}" for name, count in faults.most_common())
 
 

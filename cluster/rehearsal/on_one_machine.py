@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.processes import Process, Usage, measure
 from cluster.rehearsal.bench import BUCKET, Bench, expect
+from cluster.rehearsal.nodes import JOB_SECONDS
 
 _DRIVER_KILLS = 20
 _PROMPT_SECONDS = 10
@@ -101,6 +102,18 @@ def full_disk(bench: Bench) -> str:
     finally:
         bench.run("umount", "--lazy", str(disk))
     return message
+
+
+def out_of_memory(bench: Bench) -> str:
+    """With its threshold this low, Ray's memory monitor kills every worker."""
+    workspace = bench.folder / "starved"
+    starved = ["env", "RAY_memory_usage_threshold=0.001", *bench.local_build(workspace)]
+    ended = subprocess.run(starved, capture_output=True, text=True, timeout=JOB_SECONDS)
+    expect("1 at a time" in ended.stderr and "lack of memory" in ended.stderr, ended.stderr)
+    expect("Traceback" not in ended.stderr, ended.stderr)
+    bench.run(*bench.local_build(workspace))
+    bench.check(workspace)
+    return ended.stderr.strip().splitlines()[-1]
 
 
 def two_builds(bench: Bench) -> str:
