@@ -3,7 +3,7 @@
 from raycorpus.engine import shuffle
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.task import result_codec
-from raycorpus.engine.workers import Done
+from raycorpus.engine.units import Done
 from tests.support import Corpus, chinese, data_files, documents
 
 

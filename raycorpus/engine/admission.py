@@ -6,15 +6,12 @@ them, and one with its own disk at the workspace's path would store them where n
 
 import os
 import socket
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from raycorpus import files
-from raycorpus.engine.store import Store
+from raycorpus.engine.store import digest_of
 from raycorpus.errors import UserError
 from raycorpus.versions import ingredients
 
@@ -27,20 +24,15 @@ _admitted: set[str] = set()
 @dataclass(frozen=True)
 class Admission:
     workspace: str
-    witness: str  # a file that the driver wrote for this build
+    lease: str
     versions: dict[str, str]
-    first_wave: bool = True
 
     def check(self) -> None:
-        if self.witness in _admitted:
+        if self.lease in _admitted:
             return
         self._check_versions()
-        if not self.first_wave and self.witness.startswith("s3://"):
-            from raycorpus import s3
-
-            s3.assume_server_exists()
         try:
-            files.read(self.witness)
+            files.read(self.lease)
         except OSError as error:
             remote = files.is_remote(self.workspace)
             advice = "Give every node the driver's AWS settings." if remote else _SHARE_IT
@@ -48,7 +40,7 @@ class Admission:
                 f"{_this_node()} cannot see the workspace {self.workspace} "
                 f"({error.strerror or error}). {advice}"
             ) from None
-        _admitted.add(self.witness)
+        _admitted.add(self.lease)
 
     def _check_versions(self) -> None:
         ours, differences = installed_versions(), []
@@ -70,26 +62,18 @@ class Admission:
         return None
 
 
-@contextmanager
-def admission_for(store: Store) -> Iterator[Admission]:
-    witness = f"{store.root}/running/{uuid.uuid4().hex}"
-    files.write(witness, b"")
-    try:
-        yield Admission(files.parent(store.root), witness, installed_versions())
-    finally:
-        with suppress(OSError):
-            files.remove(witness)
-
-
 @cache
 def installed_versions() -> dict[str, str]:
-    """The digest of each module that a task may run, and the version of each library."""
-    found: dict[str, str] = {}
-    for folder in _RUN_BY_WORKERS:
-        for file in (_PACKAGE / folder).rglob("*.py"):
-            module = ".".join(file.relative_to(_PACKAGE.parent).with_suffix("").parts)
-            found |= ingredients(module.removesuffix(".__init__"))
-    return found
+    """The digest of each of our modules, and the version of each library that a task may use."""
+    libraries: dict[str, str] = {}
+    digests = {}
+    for file in sorted(_PACKAGE.rglob("*.py")):
+        path = file.relative_to(_PACKAGE.parent).with_suffix("").parts
+        module = ".".join(path).removesuffix(".__init__")
+        digests[module] = digest_of(file.read_bytes())
+        if path[1] in _RUN_BY_WORKERS:
+            libraries |= ingredients(module)
+    return libraries | digests
 
 
 def _this_node() -> str:

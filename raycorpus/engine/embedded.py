@@ -4,10 +4,10 @@ Ray has no public switch for some of this, so this module touches its private st
 is why the Ray version is bounded, and why a test watches the sockets of a real build.
 """
 
-import logging
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 import uuid
 from contextlib import ExitStack
@@ -34,39 +34,74 @@ _DASHBOARD_FEEDS = (
     "update_execution_metrics",
     "update_iteration_metrics",
 )
+# A socket's path holds 103 bytes on macOS, and our folder and Ray's own take up to 83 of them.
+_LONGEST_SCRATCH_ROOT = 20
 
 
-def start(stack: ExitStack, workers: int | None) -> None:
-    """Starts Ray. Closing `stack` undoes every change made to this process."""
+def start(stack: ExitStack, workers: int | None, options: dict[str, Any]) -> None:
+    """Starts Ray, with these `options` of `ray.init`. Closing `stack` stops it."""
     import ray
     from ray._private import ray_constants
     from ray._private.node import Node
 
-    stack.enter_context(patch.dict(os.environ, ENVIRONMENT))
-    # The caller may have imported Ray before us, and Ray reads its environment only once.
+    same_imports = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    stack.enter_context(patch.dict(os.environ, ENVIRONMENT | same_imports))
+    # The caller may have imported Ray before us.
     stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-    ray._raylet.Config.initialize("")
-    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+    reread_environment()
     for service in _UNWANTED_SERVICES:
         stack.enter_context(patch.object(Node, service, _nothing))
     # With the `default` extra installed, the node's agent would load a dashboard's modules.
     stack.enter_context(patch("ray._private.utils.get_dashboard_dependency_error", ImportError))
-    # Socket paths must stay short, which TMPDIR on macOS is not.
-    scratch = tempfile.mkdtemp(prefix="raycorpus-", dir=os.environ.get("RAY_TMPDIR", "/tmp"))
-    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    scratch = _scratch_folder(stack)
     stack.callback(ray.shutdown)
     ray.init(
         address="local",
-        num_cpus=workers,
+        num_cpus=min(workers or _cores(), _cores()),
         num_gpus=0,
         object_store_memory=_OBJECT_STORE_BYTES,
         include_dashboard=False,
-        logging_level=logging.ERROR,
-        log_to_driver=False,
         _temp_dir=scratch,
         _system_config={"preload_python_modules": ["ray.data"]},  # while the driver loads it too
+        **options,
     )
     _without_cluster_actors(stack, ray.cluster_resources())
+
+
+def reread_environment() -> None:
+    """Ray reads its settings only once, on import."""
+    import ray
+
+    ray._raylet.Config.initialize("")
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _cores() -> int:
+    """Ray heeds a container's quota, but not `taskset` or Slurm, and makes 0 of half a core."""
+    from ray._private.utils import get_num_cpus
+
+    cores = int(get_num_cpus(override_docker_cpu_warning=True))
+    if hasattr(os, "sched_getaffinity"):
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    return max(1, cores)
+
+
+def _scratch_folder(stack: ExitStack) -> str:
+    """For Ray's logs and sockets. Where its path is too long for those, a link to it."""
+
+    def new_folder(root: str) -> str:
+        os.makedirs(root, exist_ok=True)
+        folder = tempfile.mkdtemp(prefix="raycorpus-", dir=root)
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        return folder
+
+    root = os.path.abspath(os.environ.get("RAY_TMPDIR") or "/tmp")
+    folder = new_folder(root)
+    if len(os.fsencode(root)) <= _LONGEST_SCRATCH_ROOT:
+        return folder
+    link = f"{new_folder('/tmp')}/ray"
+    os.symlink(folder, link)
+    return link
 
 
 def _without_cluster_actors(stack: ExitStack, resources: dict[str, float]) -> None:

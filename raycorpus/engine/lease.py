@@ -1,4 +1,8 @@
-"""Lets `gc` see that a build is running, and since when."""
+"""The file that a running build keeps in `cache/running/`.
+
+It tells `gc` since when a build has been running, and a worker that can read it has shown that it
+sees the driver's workspace.
+"""
 
 import threading
 import time
@@ -15,7 +19,8 @@ _EXPIRY_SECONDS = 120  # a killed build's lease stops counting after this
 
 
 @contextmanager
-def lease(cache: str) -> Iterator[None]:
+def lease(cache: str) -> Iterator[str]:
+    """Yields the file's URL."""
     url, started, done = f"{cache}/running/{uuid.uuid4().hex}", time.time(), threading.Event()
 
     def renew() -> None:
@@ -30,7 +35,7 @@ def lease(cache: str) -> Iterator[None]:
     thread = threading.Thread(target=keep_renewing, daemon=True)
     thread.start()
     try:
-        yield
+        yield url
     finally:
         done.set()
         thread.join()

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from raycorpus import files
 from raycorpus.config.cluster import StageResources
+from raycorpus.engine.lease import lease
 from raycorpus.engine.store import DamagedBlobError, Store
 from raycorpus.engine.task import Task, blobs_in, result_codec
-from raycorpus.engine.workers import Done, Failed, Workers, join_workers
+from raycorpus.engine.units import Done, Failed
+from raycorpus.engine.workers import Workers, join_workers
 from raycorpus.errors import UserError
 
 R = TypeVar("R")
@@ -55,9 +57,12 @@ class Runner:
     _about: dict[str, str] = field(default_factory=dict)  # the input of each task that names one
     _damaged: set[str] = field(default_factory=set)
     _repairs: int = 0
-    cpus: int = 0  # known once Ray has started
+    cpus: int = 0  # the most that Ray has had
     _pool: Workers | None = None
     _cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def __post_init__(self) -> None:
+        self._lease = "" if self.dry_run else self._cleanup.enter_context(lease(self.store.root))
 
     def close(self) -> None:
         self._cleanup.close()
@@ -124,21 +129,22 @@ class Runner:
         if not tasks:
             return
         if self._pool is None:
-            self._pool = self._cleanup.enter_context(join_workers(self.store, self.workers))
-            self.cpus = self._pool.cpus
+            joined = join_workers(self.store, self._lease, self.workers)
+            self._pool = self._cleanup.enter_context(joined)
         for outcome in self._pool.map(tasks, self.resources.get(stage, StageResources())):
             if isinstance(outcome, Failed):
-                raise self._error(stage, tasks[outcome.key], outcome.error)
+                raise self._error(stage, tasks.get(outcome.key), outcome.error)
             yield outcome
+        self.cpus = max(self.cpus, self._pool.cpus)
 
-    def _error(self, stage: str, task: Task[Any], error: Exception) -> Exception:
+    def _error(self, stage: str, task: Task[Any] | None, error: Exception) -> Exception:
         """`error`, with the stage and the inputs that it is about."""
         if isinstance(error, DamagedBlobError):
             self._damaged.add(error.args[0])
             return error
         makers = (key for blob in blobs_in(task) for key in self._makers.get(blob.file, ()))
-        inputs = [task.about] if task.about else sorted({self._about.get(k, "") for k in makers})
-        inputs = [name for name in inputs if name and name not in str(error)]
+        names = {task.about} if task and task.about else {self._about.get(k) for k in makers}
+        inputs = sorted(name for name in names if name and name not in str(error))
         more = f" and {len(inputs) - _INPUTS_NAMED} more" if len(inputs) > _INPUTS_NAMED else ""
         where = f"Stage {stage}" + (
             f", on {', '.join(inputs[:_INPUTS_NAMED])}{more}" if inputs else ""

@@ -40,3 +40,11 @@ class Crash(Task[int]):
             tally.write_text("x" * (deaths + 1))
             os.kill(os.getpid(), signal.SIGKILL)
         return deaths
+
+
+@dataclass(frozen=True)
+class Allocate(Task[int]):
+    size: int
+
+    def run(self, store) -> int:
+        return len(bytearray(self.size))

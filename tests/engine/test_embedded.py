@@ -10,6 +10,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from cluster.rehearsal.minio import free_port
+from raycorpus.engine import embedded
+
 # Ray is imported first, as a user's program may do: its defaults are then already read.
 PROGRAM = """
 import sys, ray, raycorpus
@@ -32,9 +35,12 @@ def watched(tmp_path_factory):
     """The running program, its Ray's address, and every address that its sockets had."""
     folder = tmp_path_factory.mktemp("embedded")
     environment = {k: v for k, v in os.environ.items() if not k.startswith("RAY_")}
-    command = [sys.executable, "-c", PROGRAM, folder / "demo"]
+    environment |= {"HOME": str(folder), "RAY_TMPDIR": str(folder / ("long" * 20))} | _caches()
+    # The program does not import from its current folder, so neither may its workers.
+    (folder / "xxhash.py").write_text("raise ImportError('a stray file')")
+    command = [sys.executable, "-P", "-c", PROGRAM, folder / "demo"]
     with subprocess.Popen(
-        command, stdin=-1, stdout=-1, text=True, env=environment | {"HOME": str(folder)} | _caches()
+        command, stdin=-1, stdout=-1, text=True, env=environment, cwd=folder
     ) as program:
         os.set_blocking(program.stdout.fileno(), False)
         addresses, commands, address = set(), set(), b""
@@ -81,3 +87,26 @@ def test_only_the_right_token_is_accepted(watched):
     refused = call("0" * 64)
     assert refused.returncode != 0
     assert "token" in refused.stderr.lower()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="Linux only")
+def test_only_the_cores_that_the_process_may_use_are_counted():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert embedded._cores() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [("http://127.0.0.1:{}", "names a dashboard"), ("127.0.0.1:{}", "refused")],
+)
+def test_an_address_that_cannot_be_joined_is_explained(address, cause):
+    # Ray would swap 127.0.0.1 for this machine's outer address.
+    settings = {"RAY_ADDRESS": address.format(free_port())} | embedded.ENVIRONMENT
+    command = [sys.executable, "-c", "import raycorpus; raycorpus.session().__enter__()"]
+    ended = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    said = ended.stderr.splitlines()[-1]
+    assert "UserError" in said and cause in said and "unset RAY_ADDRESS" in said

@@ -8,11 +8,12 @@ import pytest
 
 from raycorpus import files
 from raycorpus.config.cluster import StageResources
-from raycorpus.engine.admission import admission_for
+from raycorpus.engine.admission import Admission, installed_versions
+from raycorpus.engine.lease import lease
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Store
 from raycorpus.errors import UserError
-from tests.engine.tasks import Crash, Fail, Put
+from tests.engine.tasks import Allocate, Crash, Fail, Put
 from tests.support import documents
 
 
@@ -59,8 +60,14 @@ def test_a_killed_worker_is_replaced(runner, tmp_path):
 
 def test_a_task_that_always_kills_its_worker_is_named(runner, tmp_path, monkeypatch):
     monkeypatch.setattr("raycorpus.engine.workers._RETRIES", 1)
+    tasks = [Put("a", about="a.jsonl"), Crash(str(tmp_path / "deaths"), 99, about="huge.jsonl")]
     with pytest.raises(UserError, match=r"Stage read, on huge\.jsonl: the worker died"):
-        runner.run("read", [Crash(str(tmp_path / "deaths"), 99, about="huge.jsonl")])
+        runner.run("read", [*tasks, Put("b", about="b.jsonl")])
+
+
+def test_a_failed_allocation_gets_advice(runner):
+    with pytest.raises(UserError, match=r"on huge\.jsonl: .*out of memory.*memory_gb"):
+        runner.run("read", [Allocate(1 << 60, about="huge.jsonl")])
 
 
 def test_an_error_names_the_input_that_its_block_came_from(runner):
@@ -76,13 +83,15 @@ def test_one_machine_runs_a_config_sized_for_a_cluster(runner):
 
 
 def test_a_worker_is_refused_without_the_workspace_or_with_other_versions(runner):
-    with admission_for(runner.store) as admission:
+    with lease(runner.store.root) as held:
+        admission = Admission("work", held, installed_versions())
         older = replace(admission, versions=admission.versions | {"pyarrow": "1.0"})
         with pytest.raises(UserError, match=r"pyarrow .* \(the driver has 1\.0\)"):
             older.check()
+        assert admission.versions.keys() > {"raycorpus.stages.read", "raycorpus.engine.store"}
         edited = replace(admission, versions={"raycorpus.stages.read": "0"})
         with pytest.raises(UserError, match=r"other code in raycorpus\.stages\.read"):
             edited.check()
         with pytest.raises(UserError, match="cannot see the workspace"):
-            replace(admission, witness=admission.witness + "-elsewhere").check()
+            replace(admission, lease=f"{held}-elsewhere").check()
         admission.check()
