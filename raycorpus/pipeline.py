@@ -10,7 +10,6 @@ from typing import Any
 from raycorpus.config.corpus import Config
 from raycorpus.config.load import ConfigLike, load_config
 from raycorpus.config.section import check_name
-from raycorpus.engine.lease import lease
 from raycorpus.engine.runner import Progress, Runner, StageCost
 from raycorpus.engine.store import DamagedBlobError, Store
 from raycorpus.errors import UserError
@@ -71,7 +70,7 @@ def build(
     `config` is a YAML file or a mapping, and each override is `a.b=VALUE`.
     """
     settings = load_config(config, overrides)
-    with lease(settings.cache_url), closing(new_runner(settings, workers, progress)) as runner:
+    with closing(new_runner(settings, workers, progress)) as runner:
         for _ in range(_REPAIRS):
             try:
                 return run_stages(runner, prepare(settings, release))

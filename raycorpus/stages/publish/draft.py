@@ -1,6 +1,5 @@
 """The parts of `release.json` that are known before its files are in place."""
 
-import hashlib
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +13,7 @@ from raycorpus.sources.manifest import Manifest
 from raycorpus.stages.blocks import Block
 from raycorpus.stages.cleaning import cleaning_columns
 from raycorpus.stages.decide.limits import rules_for
-from raycorpus.stages.deny.denylist import Entry, deny_list_bytes
+from raycorpus.stages.deny.denylist import DenyList, deny_summary
 from raycorpus.stages.encode.stage import Encoded
 from raycorpus.stages.measure.stage import measured_columns
 from raycorpus.stages.passages.stage import passage_columns
@@ -31,15 +30,11 @@ _PLACES: dict[str, Any] = {
 _PLUGIN_PACKAGES = ("raycorpus.text.signals", "raycorpus.sources.formats")
 
 
-def deny_summary(entries: list[Entry]) -> dict[str, Any]:
-    return {"entries": len(entries), "sha256": hashlib.sha256(deny_list_bytes(entries)).hexdigest()}
-
-
 def draft_info(
     runner: Runner,
     config: Config,
     manifest: Manifest,
-    denied: list[Entry],
+    denied: DenyList,
     blocks: list[Block],
     encoded: Encoded,
 ) -> dict[str, Any]:
