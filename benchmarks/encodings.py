@@ -6,14 +6,13 @@ DATA/corpus holds a folder of JSON lines for each source named below.
 """
 
 import random
-import sys
 from collections import Counter
 from itertools import islice
-from pathlib import Path
 
+from benchmarks.arguments import Folder, run
+from benchmarks.corpus_texts import texts_in
 from raycorpus.sources.formats.text import text_document
 from raycorpus.sources.reader import Document, Options, Unreadable
-from raycorpus.sources.scan import read_records
 
 _CHINESE = ("wiki-zh", "reviews-zh", "lctt-zh", "classical-zh", "news-zh")
 _CASES = {"gbk": _CHINESE, "cp950": ("wiki-zh",), "cp1252": ("wiki-en", "lctt-en")}
@@ -28,10 +27,10 @@ def outcome(data: bytes, encoding: str) -> str:
     return "right" if read["text"] == data.decode(encoding) else "wrong"
 
 
-def main(data: Path) -> None:
+def main(data: Folder) -> None:
     for encoding, sources in _CASES.items():
         shards = [min((data / "corpus" / source).iterdir()) for source in sources]
-        texts = [r["text"] for s in shards for _, r in islice(read_records(str(s)), 3000)]
+        texts = [text for shard in shards for text in islice(texts_in(shard), 3000)]
         random.Random(0).shuffle(texts)
         for length in _LENGTHS:
             starts = ((text[:length], text[:length].encode(encoding, "ignore")) for text in texts)
@@ -43,4 +42,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    run(main)

@@ -31,7 +31,7 @@ def page_document(
         return too_large(known)
     if charset is None and (meta := _CHARSET.search(data, 0, 1 << 14)):
         charset = meta[1].decode()
-    encoding = encoding_of(data, options.encoding, declared=charset) or "utf-8"
+    encoding = encoding_of(data, options.encoding, declared=charset)
     page, settings = data.decode(encoding, "replace"), options.html
     try:
         extractor, found = main_text(page, settings.extractor, settings.max_seconds)

@@ -24,14 +24,17 @@ def parse(chunk: Chunk, options: Options) -> Iterator[Parsed]:
     yield 1, text_document(chunk.data, options, Document())
 
 
-def text_document(data: bytes, options: Options, known: Document) -> Document | Unreadable:
+def text_document(
+    data: bytes, options: Options, known: Document, charset: str | None = None
+) -> Document | Unreadable:
+    """`charset` is what the server declared."""
     if not data:
         return Unreadable("empty", "it holds nothing", known=known)
-    encoding = encoding_of(data, options.encoding)
+    encoding = encoding_of(data, options.encoding, declared=charset)
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        what = f"byte {error.start + 1} is not {encoding}" if encoding else "no encoding fits it"
+        what = f"byte {error.start + 1} is not {encoding}"
         detail = f"{what}; if it is text, set the source's `encoding`"
         return Unreadable("bad_encoding", detail, start_of(data), known)
     if encoding not in ("utf-8", "utf-8-sig"):
