@@ -12,9 +12,12 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
+
+from raycorpus.cpu_time import add_helper_time
 
 _MEMORY_BYTES = 1400 << 20
 _MISSED = 10  # where resiliparse finds this many times more, trafilatura has missed the main text
@@ -65,18 +68,20 @@ def main_text(page: str, extractor: str, max_seconds: float) -> tuple[str, str]:
         assert process.stdin and process.stdout
         try:
             _send(process.stdin, (page, max_seconds))
-            answer: tuple[str, str] | str = pickle.load(process.stdout)
+            answer, seconds = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             if _stop(extractor) == -signal.SIGPROF:
+                add_helper_time(max_seconds)
                 detail = f"{extractor} took over {max_seconds:g} s"
                 raise ExtractionError("extractor_stalled", detail) from None
             continue
         except BaseException:  # its answer would be taken for the next page's
             _stop(extractor)
             raise
+        add_helper_time(seconds)
         if isinstance(answer, str):
             raise ExtractionError("extractor_failed", f"{extractor} raised {answer}")
-        return answer
+        return answer[0], answer[1]
     raise ExtractionError("extractor_failed", f"{extractor} crashed or ran out of memory")
 
 
@@ -109,7 +114,7 @@ def _stop(extractor: str) -> int:
 
 
 @atexit.register
-def stop_extractors() -> None:
+def _stop_all() -> None:
     for extractor in list(_running):
         _stop(extractor)
 
@@ -129,6 +134,7 @@ def _serve(extractor: str) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
     answers.write(b"+")
     answers.flush()
+    reported = 0.0
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         page, max_seconds = pickle.load(sys.stdin.buffer)
         signal.setitimer(signal.ITIMER_PROF, max_seconds)
@@ -137,7 +143,8 @@ def _serve(extractor: str) -> None:
         except Exception as error:
             answer = type(error).__name__
         signal.setitimer(signal.ITIMER_PROF, 0)
-        _send(answers, answer)
+        before, reported = reported, time.process_time()
+        _send(answers, (answer, reported - before))
 
 
 if __name__ == "__main__":
