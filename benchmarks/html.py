@@ -5,16 +5,15 @@ python -m benchmarks.html DATA
 DATA/html holds the pages, and gold.jsonl with the `file`, `text` and `lang` of each.
 """
 
-import os
-import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.arguments import Folder, run
 from raycorpus.config.sources import Html, Source
-from raycorpus.sources.extractors import stop_extractors
+from raycorpus.cpu_time import cpu_seconds
 from raycorpus.sources.reader import Unreadable
-from raycorpus.sources.scan import fetch_record, read_records
+from raycorpus.sources.scan import fetch_records, read_records
 from raycorpus.text.texts import Texts, gram_hashes
 
 _GRAM_UNITS = 4
@@ -28,15 +27,14 @@ def f1(found: str, gold: str) -> float:
     return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
 
 
-def main(data: Path) -> None:
+def main(data: Folder) -> None:
     pages = [page for _, page in read_records(str(data / "html/gold.jsonl"))]
     paths = [data / "html" / Path(page["file"]).name for page in pages]
     megabytes = sum(path.stat().st_size for path in paths) / 1e6
     for settings in (Html(extractor="trafilatura"), Html(extractor="resiliparse")):
-        source, started = Source(name="pages", path=".", html=settings), os.times()
-        records = [fetch_record(source, str(path), 1) for path in paths]
-        stop_extractors()  # a process's time is counted once it has ended
-        seconds = sum(os.times()[:4]) - sum(started[:4])
+        source, started = Source(name="pages", path=".", html=settings), cpu_seconds()
+        records = [record for path in paths for _, record in fetch_records(source, str(path), [1])]
+        seconds = cpu_seconds() - started
         scores = defaultdict(list)
         for page, record in zip(pages, records, strict=True):
             text = "" if isinstance(record, Unreadable) else record["text"]
@@ -46,4 +44,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    run(main)

@@ -8,6 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 if sys.version_info >= (3, 14):
@@ -35,6 +36,17 @@ class DamagedFileError(Exception):
     """A file is truncated or corrupt. The argument says how that shows."""
 
 
+@contextmanager
+def damage_reported(*kinds: type[Exception]) -> Iterator[None]:
+    """Parsers report damage as `kinds` or as a bare OSError. Storage fails with a richer one."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, kinds) or (type(error) is OSError and not error.errno):
+            raise DamagedFileError(str(error).strip()) from None
+        raise
+
+
 def without_compression(path: str) -> str:
     stem, dot, suffix = path.rpartition(".")
     return stem if dot + suffix.lower() in _SUFFIXES else path
@@ -50,11 +62,9 @@ def compression_of(stream: IO[bytes], path: str) -> str | None:
 def pieces(stream: IO[bytes], compression: str | None, size: int = PIECE_BYTES) -> Iterator[bytes]:
     """The decompressed content, `size` bytes at a time."""
     content = _OPENERS[compression](stream) if compression else stream
-    try:
+    with damage_reported(*_DAMAGE):
         while piece := content.read(size):
             yield piece
-    except _DAMAGE as error:
-        raise DamagedFileError(error) from None
 
 
 class _Members(io.RawIOBase):
@@ -79,10 +89,7 @@ class _Members(io.RawIOBase):
                 data = b""
             elif not (data := self._stream.read(_READ_BYTES)):
                 raise DamagedFileError("it ends inside a member")
-            try:
-                content = self._member.decompress(data, len(buffer))
-            except OSError as error:  # bz2 has no exception of its own
-                raise DamagedFileError(error) from None
+            content = self._member.decompress(data, len(buffer))
         buffer[: len(content)] = content
         return len(content)
 

@@ -1,12 +1,16 @@
 """Resolves a file, folder or glob to the files it names."""
 
 import glob
+import logging
 import os
 import re
-import stat
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any
+
+from fsspec.utils import glob_translate
 
 from raycorpus import files
 from raycorpus.errors import UserError
@@ -28,85 +32,138 @@ class Listed:
     sha256: str | None = None  # where the listing gives it
 
 
-def stamp_of(info: dict[str, Any]) -> str:
-    """Changes whenever a file may have. The change time catches an edit that restores mtime."""
-    marks = ("size", "ETag", "mtime", "created")
-    return " ".join(str(info[mark]) for mark in marks if mark in info)
+def stamp_of(url: str) -> str:
+    """Changes whenever a file may have."""
+    return _describe(url, url).stamp
 
 
-def file_info(url: str) -> dict[str, Any]:
-    """As fsspec's `info`, which is several times slower and describes a link, not its target."""
+def _describe(path: str, url: str) -> Listed:
     if files.is_remote(url):
-        return dict(files.filesystem(url).info(url))
-    found = os.stat(url)
-    kind = "file" if stat.S_ISREG(found.st_mode) else "other"
-    return {"type": kind, "size": found.st_size, "mtime": found.st_mtime, "created": found.st_ctime}
+        return _remote(path, files.filesystem(url).info(url))
+    return _local(path, os.stat(url))
+
+
+def _local(path: str, found: os.stat_result) -> Listed:
+    """The change time catches an edit that restores mtime."""
+    return Listed(path, found.st_size, f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}")
+
+
+def _remote(path: str, info: dict[str, Any]) -> Listed:
+    marks = (str(info[mark]) for mark in ("size", "ETag", "mtime", "created") if mark in info)
+    return Listed(path, info["size"], " ".join(marks))
+
+
+def _kind_of(url: str) -> str | None:
+    """`directory`, `file`, or None for a glob. On S3, `isdir` would page through a whole folder."""
+    if not files.is_remote(url):
+        return "directory" if os.path.isdir(url) else "file" if os.path.isfile(url) else None
+    try:
+        return str(files.filesystem(url).info(url)["type"])
+    except FileNotFoundError:
+        return None
 
 
 def root_of(path: str, url: str) -> str:
     """The folder that a source's files are named from, written as `path` is. `url` locates it."""
-    fs = files.filesystem(url)
-    if fs.isdir(url):
+    if (kind := _kind_of(url)) == "directory":
         return path.rstrip("/")
     steps = path.split("/")
-    literal = fs.exists(url)
-    fixed = next((i for i, s in enumerate(steps) if glob.has_magic(s) and not literal), -1)
+    fixed = next((i for i, s in enumerate(steps) if glob.has_magic(s) and not kind), -1)
     return "/".join(steps[:fixed]) or ("/" if path.startswith("/") else ".")
 
 
 def list_files(url: str, root: str, any_format: bool, ours: tuple[str, ...] = ()) -> list[Listed]:
     """The files at `url`, by path. `ours` are files and folders that a build itself writes."""
-    fs = files.filesystem(url)
-    whole_folder = fs.isdir(url)
-    if not whole_folder and fs.exists(url):
-        found = {url.rpartition("/")[2]: file_info(url)}
-    else:
-        pattern = "**" if whole_folder else url.removeprefix(root).lstrip("/")
-        own = tuple(f"{place}/" for place in ours)
-        found = {
-            path: info
-            for path, info in _matches(root, pattern)
-            if not is_hidden(path) and not f"{root}/{path}/".startswith(own)
-        }
-    listed = [Listed(p, i["size"], stamp_of(i)) for p, i in found.items() if i["type"] == "file"]
-    if not (listed := select(listed, whole_folder, any_format)):
+    kind = _kind_of(url)
+    whole_folder = kind == "directory"
+    if kind == "file":
+        return [_describe(url.rpartition("/")[2], url)]
+    pattern = "**" if whole_folder else url.removeprefix(root).lstrip("/")
+    found = (_matches_remote if files.is_remote(root) else _matches_local)(root, pattern, ours)
+    if not (listed := select(url, list(found), whole_folder, any_format)):
         what = "holds no file of a known format" if whole_folder else "matches no file"
         hint = " A source's `format` names it for other files." if whole_folder else ""
         raise UserError(f"{url} {what}. Relative paths start at the config file's folder.{hint}")
     return listed
 
 
-def _matches(root: str, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    if files.is_remote(root):
-        fs = files.filesystem(root)
-        prefix = fs._strip_protocol(root).rstrip("/") + "/"
-        for name, info in fs.glob(f"{root}/{pattern}", detail=True).items():
-            yield name.removeprefix(prefix), info
-        return
-    # Unlike fsspec's, this glob follows links and takes the root literally.
-    for name in glob.iglob(pattern, root_dir=root, recursive=True):
-        if not name.isascii() and name.encode(errors="ignore").decode() != name:
-            raise UserError(
-                f"the name of {os.fsencode(name)!r} in {root} is not UTF-8, so no locator can "
-                "hold it. Rename it, as `convmv -f gbk -t utf8` does for a whole folder."
-            )
-        try:
-            yield name, file_info(f"{root}/{name}")
-        except FileNotFoundError:
-            raise UserError(f"{root}/{name} links to nothing. Restore it or remove it.") from None
+def glob_regex(pattern: str) -> re.Pattern[str]:
+    """As in a shell, `**` goes into subfolders only as a whole step."""
+    steps = (step if step == "**" else re.sub(r"\*+", "*", step) for step in pattern.split("/"))
+    return re.compile(glob_translate("/".join(steps)))
+
+
+def _matches_remote(root: str, pattern: str, ours: tuple[str, ...]) -> Iterator[Listed]:
+    """fsspec's glob would take the root for a pattern too."""
+    fs, wanted, own = files.filesystem(root), glob_regex(pattern), tuple(f"{p}/" for p in ours)
+    start = fs._strip_protocol(root).rstrip("/") + "/"
+    depth = None if "**" in pattern else pattern.count("/") + 1
+    for name, info in fs.find(root, maxdepth=depth, detail=True).items():
+        path = name.removeprefix(start)
+        is_data = info["type"] == "file" and not f"{root}/{path}/".startswith(own)
+        if is_data and wanted.match(path) and not is_hidden(path):
+            yield _remote(path, info)
+
+
+def _matches_local(root: str, pattern: str, ours: tuple[str, ...]) -> Iterator[Listed]:
+    """Python's glob would pass over a folder that it may not read, and follow a loop of links."""
+    wanted, steps = glob_regex(pattern), pattern.split("/")
+    named = steps[: steps.index("**")] if "**" in steps else steps[:-1]
+    pending = [("", [os.path.realpath(root)])] if os.path.isdir(root) else []
+    while pending:
+        folder, above = pending.pop()
+        depth = len(above) - 1
+        for entry in list(os.scandir(os.path.join(root, folder))):
+            path = folder + entry.name
+            if entry.name.startswith(".") or entry.name == "lost+found" or entry.path in ours:
+                continue
+            if entry.is_dir():
+                fits = (
+                    fnmatchcase(entry.name, named[depth]) if depth < len(named) else "**" in steps
+                )
+                if fits and (real := os.path.realpath(entry)) not in above:
+                    pending.append((f"{path}/", [*above, real]))
+            elif not wanted.match(path):
+                continue
+            elif entry.is_file():
+                yield _local(_checked(path, root), entry.stat())
+            elif not os.path.exists(entry):
+                raise UserError(f"{entry.path} links to nothing. Restore it or remove it.")
+
+
+def _checked(path: str, root: str) -> str:
+    if not path.isascii() and path.encode(errors="ignore").decode() != path:
+        raise UserError(
+            f"the name of {os.fsencode(path)!r} in {root} is not UTF-8, so no locator can "
+            "hold it. Rename it, as `convmv -f gbk -t utf8` does for a whole folder."
+        )
+    return path
 
 
 def is_hidden(path: str) -> bool:
     return path.startswith(".") or "/." in path
 
 
-def select(listed: list[Listed], whole_folder: bool, any_format: bool) -> list[Listed]:
+def select(url: str, listed: list[Listed], whole_folder: bool, any_format: bool) -> list[Listed]:
     """A folder gives its data files. A README is one only where all of them are plain text."""
     listed = sorted(listed, key=lambda file: file.path)
     if not whole_folder:
         return listed
-    known = [file for file in listed if any_format or known_format(file.path)]
-    data = [file for file in known if not _HOUSEKEEPING.fullmatch(file.path.rpartition("/")[2])]
-    if all(known_format(file.path) == "text" for file in data):
-        return [file for file in known if known_format(file.path) == "text"]
+    kinds = {file.path: known_format(file.path) for file in listed}
+    others = [file for file in listed if not _HOUSEKEEPING.fullmatch(file.path.rpartition("/")[2])]
+    data = [file for file in others if any_format or kinds[file.path]]
+    if data and len(data) < len(others):
+        _say_left_out(url, [file.path for file in others if not kinds[file.path]])
+    if all(kinds[file.path] == "text" for file in data):
+        return [file for file in listed if kinds[file.path] == "text"]
     return data
+
+
+def _say_left_out(url: str, paths: list[str]) -> None:
+    endings = Counter(os.path.splitext(path)[1].lower() or "no extension" for path in paths)
+    counts = ", ".join(f"{ending!r}: {count}" for ending, count in endings.most_common(5))
+    logging.getLogger(__name__).warning(
+        "%s: files of no known format are not read (%s). Unpack or convert any that hold text.",
+        url,
+        counts,
+    )

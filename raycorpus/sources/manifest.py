@@ -67,6 +67,8 @@ def _changes(pinned: dict[str, PinnedSource], found: dict[str, PinnedSource]) ->
             changes.append(f"{name}: its slice is changed")
         if source.hub != pinned[name].hub:
             changes.append(f"{name}: its path or revision on the hub is changed")
+        if source.files == pinned[name].files:
+            continue
         before = {file.path: file for file in pinned[name].files}
         after = {file.path: file for file in source.files}
         for path in sorted(before.keys() | after.keys()):

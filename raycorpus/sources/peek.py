@@ -5,9 +5,9 @@ import json
 from raycorpus import files
 from raycorpus.config.sources import Source
 from raycorpus.sources.compression import DamagedFileError, compression_of, pieces
-from raycorpus.sources.reader import Options, Unreadable, format_of, formats
+from raycorpus.sources.reader import Unreadable, format_of, formats
 from raycorpus.sources.records import text_fields, text_of
-from raycorpus.sources.scan import chunks_of
+from raycorpus.sources.scan import chunks_of, options_of
 
 _GLANCE_BYTES = 1 << 16
 
@@ -16,7 +16,7 @@ def keys_without_text(source: Source, url: str) -> list[str]:
     """The keys of a local JSON file's records, if its whole first chunk has no text field."""
     if files.is_remote(url) or format_of(url, source.format) != "jsonl" or _names_text(source, url):
         return []
-    options = Options(source.encoding)
+    options = options_of(source)
     chunk = next(chunks_of(url, "jsonl", options, source.max_expansion), None)
     keys: dict[str, None] = {}
     for _, record in formats()["jsonl"].parse(chunk, options) if chunk else ():

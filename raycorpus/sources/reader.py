@@ -5,7 +5,8 @@ and does little else, because it runs on one core for a whole file. `parse(chunk
 each record's number with its fields, or with why it cannot be read.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import IO, Any, Protocol, cast
@@ -20,6 +21,7 @@ CHUNK_RECORDS = 1 << 16
 MAX_RECORD_BYTES = 128 << 20
 _FREE_BYTES, _FREE_RECORDS = 1 << 30, 2_000_000  # no file is taken for a bomb before either
 _COST_OF_A_RECORD = 100  # in bytes, so that a bomb of very short lines counts too
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _-](?=[^\W_])")
 RAW_CHARS = 4096  # how much of an unreadable record is kept for its excerpt
 
 
@@ -29,6 +31,23 @@ class Options:
     text_fields: tuple[str, ...] = ()  # a table's header names at least one of them
     fields: tuple[str, ...] | None = None  # every field that will be looked up; None for all
     html: Html = field(default_factory=Html)
+
+    def respelled(self, names: Collection[str]) -> dict[str, str]:
+        """Those of a file's field names that the config spells otherwise, as in `Group ID`."""
+        exact, by_plain_name = _spellings((*(self.fields or ()), *self.text_fields))
+        spelled = {n: by_plain_name.get(plain_name(n), n) for n in names if n not in exact}
+        return {own: other for own, other in spelled.items() if other not in names}
+
+
+@cache
+def _spellings(paths: tuple[str, ...]) -> tuple[set[str], dict[str, str]]:
+    names = [name for path in paths for name in (path.partition(".")[0], path)]
+    return set(names), {plain_name(name): name for name in names}
+
+
+def plain_name(name: str) -> str:
+    """A field's name without its letter case and what joins its words. `_id` is not `id`."""
+    return _BETWEEN_WORDS.sub("", name.strip().casefold())
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +77,7 @@ class OpenFile:
         for piece in self.pieces():
             content += piece
             if len(content) > MAX_RECORD_BYTES:
-                raise too_long("the file, which is one record,")
+                raise too_long("the file, which is one record unless `format` is `lines`,")
         return bytes(content)
 
 

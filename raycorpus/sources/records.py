@@ -27,6 +27,11 @@ _TITLED_TEXT = ("title", "content")  # WuDao
 _PROVENANCE = ("source", "language")
 _NONE = type(None)
 _WHOLE_FLOAT = re.compile(r"\d+\.0")
+# How R, databases, pandas and spreadsheets write a missing value. As a group, it would join all.
+_NO_VALUE = frozenset(
+    {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N", "NaN", "nan", "None", "<NA>"}
+)
+_LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\s,]+""")
 
 
 def text_fields(fields: Fields) -> tuple[str, ...]:
@@ -59,6 +64,10 @@ class Upstream:
     def _keys(self) -> set[str]:
         return set().union(*self.records)
 
+    @cached_property
+    def _kinds(self) -> set[type]:
+        return set(map(type, self.records))
+
     def has(self, path: str) -> bool:
         """Whether some record has the field, be it null."""
         outer, _, last = path.rpartition(".")
@@ -74,19 +83,16 @@ class Upstream:
         return [record.get(path) for record in self.records] if path in self._keys else None
 
     def part(self, path: str | None) -> list[Any] | None:
+        """An id, URL or date, from wherever the layout keeps it."""
         found = self.values(path)
         for other in _ELSEWHERE.get(path or "", ()):
             if more := self.values(other):
                 pairs = zip(found or more, more, strict=True)
                 found = [second if first is None else first for first, second in pairs]
-        return found
-
-    def ids(self, path: str | None) -> list[Any] | None:
-        """A table with gaps writes the id 7 as 7.0, which would no longer name its record."""
-        found = self.part(path)
-        if found is None or Cells not in set(map(type, self.records)):
+        if found is None or Cells not in self._kinds:
             return found
-        return [v[:-2] if type(v) is str and _WHOLE_FLOAT.fullmatch(v) else v for v in found]
+        pairs = zip(found, self.records, strict=True)
+        return [_cell(value) if type(record) is Cells else value for value, record in pairs]
 
     def labels(self, found: list[Any] | None) -> pa.Array:
         """Ids, URLs or dates as text."""
@@ -102,6 +108,13 @@ class Upstream:
         except (OverflowError, ValueError):  # past 64 bits, or a lone surrogate
             pass
         return pa.array(list(map(as_label, found)), pa.string())
+
+
+def _cell(written: str | None) -> str | None:
+    """A table with gaps writes the id 7 as 7.0, which would no longer name its record."""
+    if written is None or (value := written.strip()) in _NO_VALUE:
+        return None
+    return value[:-2] if _WHOLE_FLOAT.fullmatch(value) else value
 
 
 def value_at(record: dict[str, Any], path: str) -> Any:
@@ -175,16 +188,16 @@ def text_of(record: dict[str, Any], fields: Fields) -> str | Unreadable:
 def identity_of(upstream: Upstream, fields: Fields) -> dict[str, pa.Array]:
     """The columns that say which record each one is, and where it comes from."""
     size = len(upstream.records)
-    parents, kind = upstream.ids(fields.parent_ids), pa.list_(pa.string())
+    parents, kind = upstream.part(fields.parent_ids), pa.list_(pa.string())
     provenance = None
     if dict in set(map(type, upstream.values("source") or ())):
         provenance = list(map(_provenance, upstream.records))
     return {
-        "record_id": upstream.labels(upstream.ids(fields.id)),
+        "record_id": upstream.labels(upstream.part(fields.id)),
         "url": upstream.labels(upstream.part(fields.url)),
         "date": upstream.labels(upstream.part(fields.date)),
         "parent_ids": pa.array(map(_parents, parents), kind) if parents else pa.nulls(size, kind),
-        "declared_group": upstream.labels(upstream.ids(fields.group_id)),
+        "declared_group": upstream.labels(upstream.part(fields.group_id)),
         "license": upstream.labels(provenance and upstream.values("source.license")),
         "provenance": upstream.labels(provenance),
     }
@@ -197,12 +210,17 @@ def _provenance(record: dict[str, Any]) -> str | None:
 
 
 def _parents(found: Any) -> list[str] | None:
-    if isinstance(found, str) and found.startswith("["):  # a list, as a CSV cell holds one
-        try:
-            found = ast.literal_eval(found)
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            found = [found]
+    if isinstance(found, str) and found.startswith("[") and found.endswith("]"):
+        # A list in a cell: JSON's, Python's or NumPy's, which has no commas.
+        found = list(map(_list_item, _LIST_ITEM.findall(found[1:-1])))
     if found is None:
         return None
     labels = map(as_label, found if isinstance(found, list) else [found])
     return list(dict.fromkeys(filter(None, labels)))
+
+
+def _list_item(written: str) -> Any:
+    try:
+        return json.loads(written) if written[0] != "'" else ast.literal_eval(written)
+    except (ValueError, SyntaxError, RecursionError):
+        return _cell(written)

@@ -1,27 +1,41 @@
 """Reads one input file of any format, with no Ray and no workspace."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from raycorpus import files
 from raycorpus.config.sources import Source
 from raycorpus.errors import UserError
+from raycorpus.sources import hub
 from raycorpus.sources.compression import DamagedFileError, compression_of
 from raycorpus.sources.reader import (
     Chunk,
     OpenFile,
     Options,
+    Parsed,
     Unreadable,
     format_of,
     formats,
 )
+from raycorpus.sources.records import fields_read, text_fields
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def options_of(source: Source) -> Options:
+    looked_up = (*fields_read(source.fields), *source.fields_needed().values())
+    return Options(source.encoding, text_fields(source.fields), looked_up, source.html)
 
 
 def chunks_of(
     url: str, format: str, options: Options, max_expansion: float = float("inf")
 ) -> Iterator[Chunk]:
     try:
-        with files.open_file(url) as raw:
+        with hub.errors_explained(url), files.open_file(url) as raw:
+            if raw.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise UserError("it is a Git LFS pointer, not the data. Run `git lfs pull`")
             size = raw.seek(0, 2)
             raw.seek(0)
             file = OpenFile(raw, size, compression_of(raw, url) if size else None, max_expansion)
@@ -33,7 +47,7 @@ def chunks_of(
     except DamagedFileError as error:
         raise UserError(f"{url} is truncated or corrupt ({error}). Fetch it again.") from None
     except UserError as error:
-        raise UserError(f"{url}: {error}.") from None
+        raise UserError(f"{url}: {str(error).removesuffix('.')}.") from None
 
 
 def read_records(
@@ -58,13 +72,23 @@ def read_records(
             yield number, record
 
 
+def fetch_records(source: Source, url: str, numbers: Iterable[int]) -> Iterator[Parsed]:
+    """The records that locators name, in the file's order: not cleaned, and not masked."""
+    name, missing = format_of(url, source.format), set(numbers)
+    options, wanted = replace(options_of(source), fields=None), sorted(missing)
+    for chunk in chunks_of(url, name, options) if missing else ():
+        if bisect_left(wanted, chunk.first) < bisect_left(wanted, chunk.first + chunk.count):
+            for number, record in formats()[name].parse(chunk, options):
+                if number in missing:
+                    missing.remove(number)
+                    yield number, record
+                if not missing:
+                    return
+    if missing:
+        raise UserError(
+            f"{url} has no record {min(missing)}. Check that it is the file that was pinned."
+        )
+
+
 def fetch_record(source: Source, url: str, number: int) -> dict[str, Any] | Unreadable:
-    """The record that a locator names, as the file holds it: not cleaned, and not masked."""
-    name = format_of(url, source.format)
-    options = Options(source.encoding, tuple(source.fields.text), html=source.html)
-    for chunk in chunks_of(url, name, options):
-        if chunk.first <= number < chunk.first + chunk.count:
-            for found, record in formats()[name].parse(chunk, options):
-                if found == number:
-                    return record
-    raise UserError(f"{url} has no record {number}. Check that it is the file that was pinned.")
+    return next(fetch_records(source, url, [number]))[1]

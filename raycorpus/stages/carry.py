@@ -6,6 +6,7 @@ kinds of value seen over the whole build then decide the ledger's type.
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -19,6 +20,9 @@ _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d*", re.ASCII)
 # Digits that are padded, or more than this many, are an id or a telephone number and stay text.
 _PADDED, _QUANTITY_DIGITS = re.compile(r"[+0]\d", re.ASCII), 10
+# Such as 1,200 or 3,5 or 80%: a number, but which one depends on who wrote it.
+_FORMATTED = re.compile(r"[+-]?\d[\d,.' ]*%?", re.ASCII)
+FORMATTED = "formatted"
 NUMERIC_KINDS = frozenset({"int", "float", "bool", "numeral", "code"})
 
 
@@ -51,7 +55,10 @@ def _classify(value: Any, untyped: bool) -> tuple[str | None, float | None]:
     if isinstance(value, float | Decimal):
         return "float", float(value)
     written = (as_label(value) or "").strip() if isinstance(value, int | str) else ""
-    if not _NUMERAL.fullmatch(written) or not math.isfinite(number := float(written)):
+    written = unicodedata.normalize("NFKC", written)  # full-width digits
+    if not _NUMERAL.fullmatch(written):
+        return FORMATTED if _FORMATTED.fullmatch(written) else "text", None
+    if not math.isfinite(number := float(written)):
         return "text", None
     whole = _PLAIN_INTEGER.fullmatch(written)
     if _PADDED.match(written) or (whole and len(written) > _QUANTITY_DIGITS):
@@ -68,7 +75,7 @@ def ledger_type(kinds: Iterable[str]) -> pa.DataType:
         return pa.bool_()
     if seen == {"int"}:
         return pa.int64()
-    if seen == {"numeral"} or seen & {"code", "text"}:
+    if seen == {"numeral"} or seen & {"code", "text", FORMATTED}:
         return pa.string()
     return pa.float64()
 

@@ -116,7 +116,7 @@ def extract(store: Store, batch: Batch, recipe: Recipe) -> Extracted | None:
         return None
     upstream, found = _texts(batch, recipe.fields)
     raw, bad = _encode(found)
-    readable = np.setdiff1d(np.arange(size), list(bad), assume_unique=True)
+    readable = np.delete(np.arange(size), list(bad))
     texts, edits = clean_texts(raw, recipe.clean)
     if bad:
         texts = place(texts, readable, size)
@@ -158,7 +158,7 @@ def _texts(batch: Batch, fields: Fields) -> tuple[Upstream, list[str | Unreadabl
 def _slice_of(batch: Batch, recipe: Recipe) -> Batch:
     """A record is in or out by its id alone, or its text if it has none, wherever it lies."""
     upstream, texts = _texts(batch, recipe.fields)
-    ids = upstream.labels(upstream.ids(recipe.fields.id)).to_pylist()
+    ids = upstream.labels(upstream.part(recipe.fields.id)).to_pylist()
     names = (i or (t if isinstance(t, str) else t.raw) for i, t in zip(ids, texts, strict=True))
     hashes = (xxhash.xxh3_64_intdigest(n.encode(errors="replace"), recipe.seed) for n in names)
     taken = [value < recipe.share * 2**64 for value in hashes]

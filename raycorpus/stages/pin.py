@@ -109,9 +109,10 @@ def _pin_hub(source: Source, earlier: dict[str, PinnedSource]) -> tuple[list[Inp
         commit, root, listed = hub.resolve(path, source.format is not None)
         listed = _taken(source, listed)
         # The hub lists the SHA-256 of its large files. Only the small ones are fetched.
-        digests = files.overlapped(
-            root, lambda file: file.sha256 or files.sha256(f"{root}/{file.path}"), listed
-        )
+        with hub.errors_explained(path):
+            digests = files.overlapped(
+                root, lambda file: file.sha256 or files.sha256(f"{root}/{file.path}"), listed
+            )
         own = [PinnedFile(f.path, f.size, sha) for f, sha in zip(listed, digests, strict=True)]
         pinned = PinnedSource(root, own, hub=path, commit=commit)
     inputs = [Input(f.sha256, f.size, f.path, f"{pinned.root}/{f.path}", "") for f in pinned.files]

@@ -19,13 +19,13 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.errors import UserError
 from raycorpus.sources.compression import without_compression
-from raycorpus.sources.listing import file_info, stamp_of
+from raycorpus.sources.listing import stamp_of
 from raycorpus.sources.peek import keys_without_text
 from raycorpus.sources.reader import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Options, format_of, formats
-from raycorpus.sources.records import fields_named, fields_read, text_fields
-from raycorpus.sources.scan import chunks_of
+from raycorpus.sources.records import fields_named
+from raycorpus.sources.scan import chunks_of, options_of
 from raycorpus.stages.blocks import Block
-from raycorpus.stages.carry import NUMERIC_KINDS
+from raycorpus.stages.carry import FORMATTED, NUMERIC_KINDS
 from raycorpus.stages.extract import Batch, Extracted, Recipe, Trouble, extract, recipe_for
 from raycorpus.stages.pin import Input
 from raycorpus.versions import code_version
@@ -70,11 +70,12 @@ def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Bloc
         if own and source.max_unreadable < 1:
             _refuse_wrong_text_field(source, own[0])
     sources = [
-        ([_readable(file, source) for file in own], _options(source), recipe_for(config, source))
+        ([_readable(file, source) for file in own], options_of(source), recipe_for(config, source))
         for source, own in zip(config.sources, inputs, strict=True)
     ]
-    used = {formats()[file.format].__name__ for own, _, _ in sources for file in own}
-    runner.modules.setdefault("read", set()).update(used)  # so the release names their versions
+    used = {file.format for own, _, _ in sources for file in own}
+    modules = runner.modules.setdefault("read", set())  # so the release names their versions
+    modules.update(formats()[name].__name__ for name in used)
     cutters = [
         Cut(file, options, about=file.input.url)
         for own, options, _ in sources
@@ -103,11 +104,6 @@ def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Bloc
         _refuse_idle_limits(config, source, [one for _, one in extracted])
         _refuse_absent_fields(source, [one for _, one in extracted])
     return blocks
-
-
-def _options(source: Source) -> Options:
-    looked_up = (*fields_read(source.fields), *source.fields_needed().values())
-    return Options(source.encoding, text_fields(source.fields), looked_up, source.html)
 
 
 def _readable(file: Input, source: Source) -> Readable:
@@ -180,6 +176,12 @@ def _refuse_idle_limits(config: Config, source: Source, found: list[Extracted]) 
     limited = {name for one in languages for name in config.filters.limits_for(source, one)}
     for name, path in source.fields.carry.items():
         kinds = {kind for one in found for kind in one.kinds[name]}
+        if name in limited and FORMATTED in kinds:
+            raise UserError(
+                f"Source '{source.name}': a limit names '{name}', but the field '{path}' has "
+                "numbers with separators or a per cent sign, like 1,200 or 3,5, which can be read "
+                "in two ways. Save them as plain numbers, like 1200 or 3.5."
+            )
         if found and name in limited and not kinds & NUMERIC_KINDS:
             raise UserError(
                 f"Source '{source.name}': a limit names '{name}', but no record has a number in "
@@ -198,7 +200,7 @@ def _chunks(file: Readable, options: Options) -> Iterator[Chunk]:
 
 def _stamp_now(url: str) -> str | None:
     try:
-        return stamp_of(file_info(url))
+        return stamp_of(url)
     except FileNotFoundError:
         return None
 

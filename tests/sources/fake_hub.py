@@ -14,6 +14,7 @@ class FakeHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.commits, self.main, self.requests = {}, None, []
+        self.gated, self.refusal = False, None  # a status for every download
 
     def commit(self, files):
         self.main = hashlib.sha1(repr(files).encode()).hexdigest()
@@ -44,6 +45,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)
         self.server.requests.append(path)
+        if path.endswith("/auth-check"):
+            return self.reply(403, {}, {"X-Error-Code": "GatedRepo"})
+        if "/resolve/" in path and self.server.refusal:
+            return self.reply(self.server.refusal, {})
         route = re.fullmatch(rf"(?:/api)?/{REPO}(?:/([\w-]+)/([^/]+)/?(.*))?", path)
         if not route:
             return self.reply(404, {}, {"X-Error-Code": "RepoNotFound"})
@@ -52,7 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
         if (files := self.server.commits.get(commit)) is None:
             return self.reply(404, {}, {"X-Error-Code": "RevisionNotFound"})
         if action in (None, "revision"):
-            return self.reply(200, {"id": REPO, "sha": commit})
+            return self.reply(200, {"id": REPO, "sha": commit, "gated": self.server.gated})
         if action == "paths-info":
             asked = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["paths"]
             return self.reply(200, [_entry(name, files[name]) for name in asked if name in files])
@@ -60,7 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not under:
             return self.reply(404, {}, {"X-Error-Code": "EntryNotFound"})
         if action == "tree":
-            return self.reply(200, under)
+            at = int(parse_qs(urlsplit(self.path).query).get("cursor", ["0"])[0])
+            more = {"Link": f'<{self.server.url}{path}?cursor={at + 2}>; rel="next"'}
+            return self.reply(200, under[at : at + 2], more if under[at + 2 :] else {})
         if span := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
             return self.reply(206, files[inside][int(span[1]) : int(span[2]) + 1])
         return self.reply(200, files[inside])

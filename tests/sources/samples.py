@@ -8,9 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raycorpus.config.sources import Source
-from raycorpus.sources.reader import Options, Unreadable, format_of, formats
-from raycorpus.sources.records import fields_read, text_fields
-from raycorpus.sources.scan import chunks_of
+from raycorpus.sources.reader import Unreadable, format_of, formats
+from raycorpus.sources.scan import chunks_of, options_of
 
 SIMPLIFIED = "今天天气很好，我们一起去公园散步，然后回家吃饭。这座城市的历史可以追溯到两千年以前。"
 TRADITIONAL = "臺灣是一個美麗的島嶼，這裡有許多好吃的東西，每年都吸引很多外國的旅客前來觀光。"
@@ -85,8 +84,7 @@ def parsed(folder, name, content, **settings):
     """Each record of a file by its number, read as a source with these settings reads it."""
     path, source = folder / name, Source(name="s", path=".", **settings)
     path.write_bytes(content)
-    wanted = (text_fields(source.fields), fields_read(source.fields))
-    format, options = format_of(name, source.format), Options(source.encoding, *wanted, source.html)
+    format, options = format_of(name, source.format), options_of(source)
     chunks = chunks_of(str(path), format, options, source.max_expansion)
     return {n: record for chunk in chunks for n, record in formats()[format].parse(chunk, options)}
 

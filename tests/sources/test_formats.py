@@ -6,6 +6,7 @@ import random
 
 import pyarrow as pa
 import pytest
+from fsspec.spec import AbstractBufferedFile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,9 +14,9 @@ from raycorpus.config.sources import Source
 from raycorpus.errors import UserError
 from raycorpus.sources import lines, reader
 from raycorpus.sources.compression import zstd
-from raycorpus.sources.formats import jsonl
+from raycorpus.sources.formats import jsonl, parquet
 from raycorpus.sources.json_arrays import one_to_a_line
-from raycorpus.sources.scan import fetch_record, read_records
+from raycorpus.sources.scan import fetch_records, read_records
 from tests.sources.samples import (
     FILES,
     RECORDS,
@@ -30,6 +31,7 @@ from tests.sources.samples import (
 )
 
 EXPECTED = dict(enumerate(RECORDS, 1))
+DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd.compress}
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-(10**25), 10**25) | st.text('a1"\\[]{},\n汉 '),
@@ -77,11 +79,25 @@ def test_line_ends_and_blank_lines_make_no_difference(tmp_path, end):
         "语料导出,\r\n,\r\n" + as_csv(RECORDS) + ",\r\n\r\n",
         "Text\r\n" + as_csv(RECORDS, delimiter="|").rstrip(),
         as_csv(RECORDS).replace("id,text", "ID, Text ", 1),
+        as_csv(RECORDS, quoting=1).replace('","', '", "'),
         as_csv(RECORDS[:1]) + as_csv(RECORDS[1:]),
     ],
 )
 def test_csv_as_people_save_it(tmp_path, content):
     assert parsed(tmp_path, "a.csv", content.encode()) == EXPECTED
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_spelling_of_a_field_makes_no_difference(tmp_path, name):
+    records = [{"Text": "a", "Group ID": "g", "parentIds": "p", "_id": "m", "Source": "s"}] * 2
+    found = parsed(tmp_path, name, WRITERS[name](records), fields={"id": "Source"})[1]
+    found.pop("_id", None)
+    assert found == {"text": "a", "group_id": "g", "parent_ids": "p", "Source": "s"}
+
+
+def test_a_git_lfs_pointer_is_not_taken_for_text(tmp_path):
+    with pytest.raises(UserError, match="git lfs pull"):
+        parsed(tmp_path, "a.txt", b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n")
 
 
 def test_a_bad_csv_row_costs_no_other(tmp_path):
@@ -108,6 +124,7 @@ def test_a_bad_json_line_costs_no_other(tmp_path):
     bad = [b'{"text": "cut', b"[1]", f'{{"text": "{SIMPLIFIED}"}}'.encode("gbk"), b"[" * 100_000]
     found = parsed(tmp_path, "a.jsonl", b"\n".join([good, *bad, b'{"text": "ok", "n": NaN}']))
     assert outcomes(found) == ["ok", "bad_json", "not_an_object", "bad_utf8", "bad_json", "ok"]
+    assert outcomes(parsed(tmp_path, "a.jsonl", good + b",\n" + good + b",")) == ["ok", "ok"]
     assert outcomes(parsed(tmp_path, "a.json", b"[1]\n" + good)) == ["not_an_object", "ok"]
     found = parsed(tmp_path, "a.jsonl", b'[%s, 7, {"text": oops}, %s,]' % (good, good))
     assert outcomes(found) == ["ok", "not_an_object", "bad_json", "ok"]
@@ -121,18 +138,76 @@ def test_parquet_reads_only_the_needed_columns_and_isolates_a_bad_row(tmp_path):
     assert found[1] == {"text": "one", "id": 2**63 - 1}
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("a.arrow", pa.string_view()), ("a.arrow", DICTIONARY), ("a.parquet", DICTIONARY)],
+)
+def test_columns_that_share_their_values_are_cut_like_any_other(tmp_path, name, kind):
+    texts = [f"{i} " + "x" * 2000 for i in range(9000)]  # more than a chunk
+    column = pa.array(texts).cast(kind)
+    table = pa.table({"text": column, "meta": pa.StructArray.from_arrays([column], ["url"])})
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    found = parsed(tmp_path, name, stream.getvalue() if name == "a.arrow" else as_parquet(table))
+    assert list(found.values()) == [{"text": text, "meta": {"url": text}} for text in texts]
+
+
+def test_nested_maps_are_objects_and_a_bad_time_zone_is_no_crash(tmp_path):
+    nested = pa.struct({"scores": pa.map_(pa.string(), pa.int8())})
+    meta = pa.array([{"scores": [("a", 1), ("a", 2)]}, None], nested)
+    table = pa.table(
+        {
+            "text": ["x", "y"],
+            "meta": meta,
+            "date": pa.array([None, 1], pa.timestamp("s", "No/Where")),
+        }
+    )
+    found = parsed(tmp_path, "a.parquet", as_parquet(table))
+    assert (found[1]["meta"], found[2].cause) == ({"scores": {"a": 2}}, "bad_value")
+
+
+def test_a_damaged_parquet_page_neither_changes_text_nor_loses_rows(tmp_path):
+    plain = {"compression": "none", "write_statistics": False, "use_dictionary": False}
+    content = as_parquet([{"text": "hello"}], write_page_checksum=True, **plain)
+    unknown_page_type = b"PAR1\x15\x02" + content[6:]
+    for damaged in (content.replace(b"hello", b"jello"), unknown_page_type):
+        with pytest.raises(UserError, match="truncated or corrupt"):
+            parsed(tmp_path, "a.parquet", damaged)
+
+
+def test_remote_parquet_is_fetched_about_once():
+    noise = random.Random(0).randbytes
+    rows = [{"id": noise(400), "url": noise(400), "text": noise(2000)} for _ in range(10_000)]
+    content, fetched = as_parquet(rows, compression="none"), []
+
+    class Remote(AbstractBufferedFile):
+        def _fetch_range(self, start, end):
+            fetched.append(min(end, len(content)) - start)
+            return content[start:end]
+
+    with Remote(None, "a", size=len(content), block_size=50 << 20) as raw:  # as s3fs opens it
+        chunks = parquet.cut(reader.OpenFile(raw, len(content), None, 1), reader.Options())
+        assert sum(chunk.count for chunk in chunks) == len(rows)
+    assert sum(fetched) < 1.1 * len(content)
+
+
 @pytest.mark.parametrize("name", ["a.parquet", "a.feather", "a.csv", "array.json", "a.jsonl"])
 def test_numbers_run_on_across_chunks_and_lead_back_to_the_record(tmp_path, name):
     records = [{"text": str(i)} for i in range(1, reader.CHUNK_RECORDS + 10)]
     assert parsed(tmp_path, name, WRITERS[name](records)) == dict(enumerate(records, 1))
     source, number = Source(name="s", path="."), reader.CHUNK_RECORDS + 3
-    assert fetch_record(source, str(tmp_path / name), number) == {"text": str(number)}
+    found = fetch_records(source, str(tmp_path / name), [number, 2])
+    assert list(found) == [(2, {"text": "2"}), (number, {"text": str(number)})]
+    with pytest.raises(UserError, match="has no record 99999"):
+        list(fetch_records(source, str(tmp_path / name), [99999]))
 
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [(SIMPLIFIED, "gbk"), (SIMPLIFIED + "𠀀", "gb18030"), (TRADITIONAL + "‧", "cp950")]
-    + [(SIMPLIFIED, name) for name in ("utf-16", "utf-8-sig")],
+    + [(SIMPLIFIED, name) for name in ("utf-16", "utf-8-sig")]
+    + [("We didn’t find the café, so we walked home in the rain.", "cp1252")],
 )
 def test_a_text_file_is_decoded(tmp_path, text, encoding):
     assert outcomes(parsed(tmp_path, "a.txt", text.encode(encoding))) == [text]
@@ -140,7 +215,13 @@ def test_a_text_file_is_decoded(tmp_path, text, encoding):
 
 def test_what_cannot_be_decoded_is_never_stored(tmp_path):
     mixed = SIMPLIFIED.encode() + SIMPLIFIED.encode("gbk")
-    for content in (mixed, random.Random(0).randbytes(2000), SIMPLIFIED.encode()[:-1]):
+    damaged_english = "It’s late, and we didn’t find the caf".encode() + b"\xe9 at all."
+    for content in (
+        mixed,
+        damaged_english,
+        random.Random(0).randbytes(2000),
+        SIMPLIFIED.encode()[:-1],
+    ):
         assert outcomes(parsed(tmp_path, "a.txt", content)) == ["bad_encoding"]
     assert outcomes(parsed(tmp_path, "a.txt", b"")) == ["empty"]
     assert outcomes(parsed(tmp_path, "a.md", "镕".encode("gbk"), encoding="GB2312")) == ["镕"]

@@ -4,11 +4,13 @@ import os
 import threading
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import HfFileSystem, constants
 
 import raycorpus
+from raycorpus import files
 from raycorpus.errors import UserError
 from raycorpus.sources.hub import resolve, with_revision
+from raycorpus.sources.scan import read_records
 from tests.sources.fake_hub import REPO, FakeHub
 from tests.sources.samples import as_jsonl, as_parquet
 from tests.support import Corpus, by_id, documents, run_cli
@@ -27,6 +29,8 @@ def hub(monkeypatch):
     with FakeHub() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        download = f"{server.url}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", download)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         server.commit(FILES)
         yield server
@@ -61,6 +65,22 @@ def test_a_path_resolves_to_a_commit_and_files(hub, inside, root, paths):
 def test_a_wrong_path_says_why(hub, path, revision, message):
     with pytest.raises(UserError, match=message):
         resolve(with_revision(path, revision), any_format=False)
+
+
+def test_a_gated_data_set_is_refused_when_it_is_pinned(hub):
+    hub.gated = "auto"
+    with pytest.raises(UserError, match="Accept its terms"):
+        resolve(f"hf://{REPO}", any_format=False)
+
+
+def test_a_refused_download_is_not_taken_for_a_damaged_file(hub, monkeypatch):
+    connected = HfFileSystem(endpoint=hub.url, token=False, skip_instance_cache=True)
+    monkeypatch.setattr(files, "filesystem", lambda _: connected)
+    url = f"hf://{REPO}@{hub.main}/data/a.parquet"
+    assert [record for _, record in read_records(url)] == documents(2, "a")
+    hub.refusal = 403
+    with pytest.raises(UserError, match=r"cannot read datasets/acme/corpus \(HTTP 403\)"):
+        list(read_records(url))
 
 
 def test_a_build_stays_on_the_pinned_commit(hub, tmp_path):

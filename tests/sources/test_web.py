@@ -1,9 +1,12 @@
 import gzip
 import os
 import signal
+import time
+import zlib
 
 import pytest
 
+from raycorpus.cpu_time import cpu_seconds
 from raycorpus.errors import UserError
 from raycorpus.sources import extractors
 from tests.sources.samples import SIMPLIFIED, TRADITIONAL, http, outcomes, page, parsed, warc_record
@@ -62,6 +65,13 @@ def test_a_page_that_stalls_or_yields_nothing_costs_no_other(tmp_path):
     assert found[2].known["url"] == "http://example.org/"
 
 
+def test_the_extractors_time_is_counted(tmp_path):
+    before = cpu_seconds() - time.process_time()
+    parsed(tmp_path, "a.html", b"<div>" * 400_000, html=FAST | {"max_seconds": 0.05})
+    parsed(tmp_path, "a.html", PAGE, html=FAST)
+    assert cpu_seconds() - time.process_time() - before > 0.06  # the limit, and a new start
+
+
 def test_a_killed_extractor_costs_no_page(tmp_path):
     parsed(tmp_path, "a.html", PAGE, html=FAST)
     os.kill(extractors._running["resiliparse"].pid, signal.SIGKILL)
@@ -77,6 +87,18 @@ def test_every_response_of_an_archive_is_accounted_for(tmp_path):
         (warc_record(b"GET / HTTP/1.1\r\n\r\n", "request"), None),
         (warc_record(http(chunked, headers=both)), ARTICLE),
         (warc_record(http(PAGE, headers=both)), ARTICLE),  # decoded by the crawler
+        (warc_record(http(PAGE).replace(b"\r\n", b"\n")), ARTICLE),
+        (warc_record(http(PAGE, headers=f"Set-Cookie: {'x' * 40_000}\r\n")), ARTICLE),
+        (warc_record(http(PAGE), url="http://example.org/" + "x" * 40_000), ARTICLE),
+        (warc_record(http(PAGE, headers="Content-Encoding: utf-8\r\n")), ARTICLE),
+        (
+            warc_record(http(b"ffff\r\n" + PAGE, headers="Transfer-Encoding: chunked\r\n")),
+            "bad_http",
+        ),
+        (warc_record(http(zlib.compress(PAGE), headers="Content-Encoding: br\r\n")), "bad_http"),
+        (warc_record(http(PAGE[:500], status=206)), "http_status"),
+        (warc_record(http("Да".encode("koi8-r"), media="text/plain; charset=koi8-r")), "Да"),
+        (warc_record(b"?", "new-kind", media="application/x-new"), "not_text"),
         (warc_record(http(PAGE, status=404)), "http_status"),
         (warc_record(http(b"\x89PNG", media="image/png")), "not_text"),
         (warc_record(b"not a response"), "bad_http"),
@@ -85,6 +107,16 @@ def test_every_response_of_an_archive_is_accounted_for(tmp_path):
     ]
     found = parsed(tmp_path, "a.warc", b"".join(record for record, _ in cases), html=FAST)
     assert outcomes(found) == [outcome for _, outcome in cases if outcome]
+
+
+def test_a_record_with_damaged_headers_is_not_passed_over(tmp_path):
+    archive = warc_record(b"text", "conversion", media="text/plain") * 2
+    for damaged in (archive.replace(b"\r\n", b"\n"), archive.replace(b"WARC-Type", b"WARC-T", 1)):
+        with pytest.raises(UserError, match="truncated or corrupt"):
+            parsed(tmp_path, "a.wet", damaged)
+    cut_short = archive.replace(b"WARC-Date", b"WARC-Truncated: length\r\nWARC-Date", 1)
+    found = parsed(tmp_path, "a.wet", cut_short).values()
+    assert [record["source"].get("truncated") for record in found] == ["length", None]
 
 
 @pytest.mark.parametrize(("name", "pack"), [("a.wet", bytes), ("a.warc.wet.gz", gzip.compress)])

@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+from raycorpus import files
 from raycorpus.config.load import load_config
 from raycorpus.errors import UserError
+from raycorpus.sources.listing import list_files
 from raycorpus.stages.pin import pin
 from tests.support import Corpus, documents
 
@@ -30,6 +32,36 @@ def pinned_paths(folder, names, **source):
 )
 def test_a_folder_gives_its_data_files(tmp_path, names, source, expected):
     assert pinned_paths(tmp_path, names, **source) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*.csv", ["a.csv"]),
+        ("**.csv", ["a.csv"]),
+        ("x*/*.csv", ["x1/b.csv"]),
+        ("x?/**/[cd].csv", ["x1/deep/c.csv"]),
+        ("**/*.csv", ["a.csv", "x1/b.csv", "x1/deep/c.csv", "y/d.csv"]),
+    ],
+)
+def test_a_glob_matches_as_in_a_shell_and_follows_no_loop(tmp_path, pattern, expected):
+    (tmp_path / "y").mkdir()
+    (tmp_path / "y/loop").symlink_to(tmp_path)
+    names = ["a.csv", "x1/b.csv", "x1/deep/c.csv", "x1/.old/c.csv", "y/d.csv"]
+    assert pinned_paths(tmp_path, names, path=f"{tmp_path}/{pattern}") == expected
+
+
+def test_a_remote_root_is_no_pattern():
+    for name in ("data[2]/a.csv", "data[2]/more/b.csv", "data2/c.csv"):
+        files.write(f"memory://listed/{name}", b"text")
+    root = "memory://listed/data[2]"
+    assert [file.path for file in list_files(root, root, False)] == ["a.csv", "more/b.csv"]
+    assert [file.path for file in list_files(f"{root}/*.csv", root, False)] == ["a.csv"]
+
+
+def test_files_that_are_not_read_are_named(tmp_path, caplog):
+    pinned_paths(tmp_path, ["a.txt", "b.pdf", "c.PDF", "d.zip", "LICENSE"])
+    assert "not read ('.pdf': 2, '.zip': 1)" in caplog.text
 
 
 @pytest.mark.parametrize(

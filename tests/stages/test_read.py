@@ -11,6 +11,9 @@ from raycorpus.config.load import load_config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Store
 from raycorpus.errors import UserError
+from raycorpus.sources.reader import Cells
+from raycorpus.sources.records import Upstream
+from raycorpus.stages.carry import carried
 from raycorpus.stages.pin import pin
 from raycorpus.stages.read import read
 from raycorpus.stages.segments import cut_points
@@ -141,6 +144,28 @@ def test_a_wrong_mapping_is_refused(corpus, source, message):
     corpus.add("s", as_parquet(documents(2)), "a.parquet", **source)
     with pytest.raises(UserError, match=message):
         only_read(corpus)
+
+
+def test_cells_name_the_same_relatives_however_they_were_written(corpus):
+    lists = ["['a' 'b, c']", "['a', 'b, c']", '["a", null, "b, c"]', "[1 2.0]", " a ", "NA", "[]"]
+    groups = [" g", "g ", "NULL", "\\N", "nan", "7.0", ""]
+    records = [
+        {"text": "x", "parent_ids": p, "group_id": g} for p, g in zip(lists, groups, strict=True)
+    ]
+    corpus.add("s", as_csv(records).encode(), "a.csv")
+    rows, _ = only_read(corpus)
+    parents = [["a", "b, c"]] * 3 + [["1", "2"], ["a"], [], []]
+    assert [row["parent_ids"] or [] for row in rows] == parents
+    assert [row["declared_group"] for row in rows] == ["g", "g", None, None, None, "7", None]
+
+
+def test_a_limit_does_not_pass_a_number_that_it_cannot_read(corpus):
+    content = "text;score\nx;３．５\ny;1,200\n".encode()
+    corpus.add("s", content, "a.csv", fields={"carry": ["score"]}, limits={"score": {"min": 4}})
+    with pytest.raises(UserError, match="numbers with separators"):
+        only_read(corpus)
+    columns, _ = carried(Upstream([Cells(score="３．５")]), {"score": "score"})
+    assert columns["score"].to_pylist() == [3.5]
 
 
 def test_a_named_field_may_be_null_or_in_one_record_only(corpus):

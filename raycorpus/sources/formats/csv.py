@@ -26,6 +26,7 @@ from raycorpus.sources.reader import (
     Options,
     Parsed,
     Unreadable,
+    plain_name,
 )
 
 EXTENSIONS = (".csv", ".tsv")
@@ -42,9 +43,10 @@ def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
     if not (start := list(islice(lines, _HEADER_WITHIN))):
         return
     at, separator, header = _find_header(start, options)
+    is_padded = start[at].count(f"{separator} ") >= len(header) - 1 > 0  # as in `id, text`
     names = orjson.dumps(_field_names(header, options))
     first, held, size = 1, list[bytes](), 0
-    for row in _rows(chain(start[at + 1 :], lines), separator, len(header)):
+    for row in _rows(chain(start[at + 1 :], lines), separator, len(header), is_padded):
         if isinstance(row, list) and (row == header or not any(map(str.strip, row))):
             continue
         held.append(_serialize(row, separator, len(header)))
@@ -70,18 +72,14 @@ def _lines(file: OpenFile, options: Options) -> Iterator[str]:
         yield from io.StringIO(chunk.data.decode(errors="surrogateescape"), newline="")
 
 
-def _plain(name: str) -> str:
-    return name.strip().casefold()
-
-
 def _find_header(lines: list[str], options: Options) -> tuple[int, str, list[str]]:
-    wanted = set(map(_plain, options.text_fields))
+    wanted = set(map(plain_name, options.text_fields))
     candidates = [
-        (at, separator, next(csv.reader([line], delimiter=separator), []))
+        (at, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
         for at, line in enumerate(lines)
         for separator in _SEPARATORS
     ]
-    named = [c for c in candidates if wanted & set(map(_plain, c[2]))]
+    named = [c for c in candidates if wanted & set(map(plain_name, c[2]))]
     if named:
         at = named[0][0]
         best = max((c for c in named if c[0] == at), key=lambda c: len(c[2]))
@@ -94,17 +92,18 @@ def _find_header(lines: list[str], options: Options) -> tuple[int, str, list[str
 
 def _field_names(header: list[str], options: Options) -> list[str]:
     """The header's names, spelled as the config spells them."""
-    wanted = {_plain(name): name for name in (*(options.fields or ()), *options.text_fields)}
     exact = [name.strip().encode(errors="replace").decode() for name in header]
-    spelled = [wanted.get(_plain(name), name) for name in exact]
-    names = [own if other in exact else other for own, other in zip(exact, spelled, strict=True)]
-    for name in wanted.values():
+    respelled = options.respelled(exact)
+    names = [respelled.get(name, name) for name in exact]
+    for name in (*(options.fields or ()), *options.text_fields):
         if names.count(name) > 1:
             raise UserError(f"two columns are named '{name}'. Rename one of them")
     return names
 
 
-def _rows(lines: Iterator[str], separator: str, width: int) -> Iterator[list[str] | Unreadable]:
+def _rows(
+    lines: Iterator[str], separator: str, width: int, is_padded: bool
+) -> Iterator[list[str] | Unreadable]:
     """A quote that is not closed as it should be costs its own line, not those it ran over."""
     again: deque[str] = deque()
     used: list[str] = []
@@ -119,7 +118,9 @@ def _rows(lines: Iterator[str], separator: str, width: int) -> Iterator[list[str
 
     while True:
         try:
-            for row in csv.reader(feed(), delimiter=separator, strict=True):
+            for row in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=is_padded, strict=True
+            ):
                 used.clear()
                 yield row
             return

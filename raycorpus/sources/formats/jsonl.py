@@ -1,6 +1,7 @@
 """JSON lines, or a JSON array, whatever the name says. A bad record costs no other."""
 
 import codecs
+import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -25,7 +26,7 @@ def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
     return cut_lines(whole if is_in_lines(start) else one_to_a_line(whole))
 
 
-def _encoding(start: bytes, options: Options) -> str | None:
+def _encoding(start: bytes, options: Options) -> str:
     """JSON is meant to be UTF-8, so a minority of lines that are not is damage, not evidence."""
     sample = start[: 1 << 18]
     if not options.encoding and json.detect_encoding(sample) == "utf-8" and is_in_lines(start):
@@ -37,21 +38,28 @@ def _encoding(start: bytes, options: Options) -> str | None:
 
 
 def parse(chunk: Chunk, options: Options) -> Iterable[Parsed]:
-    lines = chunk.data.split(b"\n")[: chunk.count]
+    lines = io.BytesIO(chunk.data).readlines()  # several times faster than `split`
     try:
         records = list(map(orjson.loads, lines))
     except orjson.JSONDecodeError:
         records = list(map(_parse_or_none, lines))
     for row in _lines_with_long_integers(np.frombuffer(chunk.data, np.uint8)):
         records[row] = None  # orjson would have rounded them
-    if set(map(type, records)) == {dict}:
-        return enumerate(records, chunk.first)
-    return _repaired(records, lines, chunk.first)
+    numbers: Iterable[int] = range(chunk.first, chunk.first + len(records))
+    objects = records
+    if set(map(type, records)) != {dict}:
+        repaired = dict(_repaired(records, lines, chunk.first))
+        numbers, records = repaired.keys(), list(repaired.values())
+        objects = [record for record in records if type(record) is dict]
+    if respelled := options.respelled(set().union(*objects)):
+        for record in objects:
+            record.update({respelled[k]: record.pop(k) for k in list(record) if k in respelled})
+    return zip(numbers, records, strict=True)
 
 
 def _parse_or_none(line: bytes) -> Any:
     try:
-        return orjson.loads(line) if len(line) > 1 else None
+        return orjson.loads(line) if len(line) > 2 else None
     except orjson.JSONDecodeError:
         return None
 
@@ -85,9 +93,9 @@ def _lines_with_long_integers(data: Array) -> Array:
 
 
 def _parse_leniently(line: bytes) -> dict[str, Any] | Unreadable:
-    """Takes what Python writes and the standard forbids, such as NaN, or says what is wrong."""
+    """Takes what the standard forbids, such as NaN or a comma at the end, or says what is wrong."""
     try:
-        record = json.loads(line.decode("utf-8"))
+        record = json.loads(line.decode("utf-8").removesuffix(","))
     except UnicodeDecodeError as error:
         return Unreadable("bad_utf8", f"byte {error.start + 1} is not UTF-8", start_of(line))
     except ValueError as error:
