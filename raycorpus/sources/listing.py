@@ -100,8 +100,9 @@ def _matches_remote(root: str, pattern: str, ours: tuple[str, ...]) -> Iterator[
     depth = None if "**" in pattern else pattern.count("/") + 1
     for name, info in fs.find(root, maxdepth=depth, detail=True).items():
         path = name.removeprefix(start)
-        is_data = info["type"] == "file" and not f"{root}/{path}/".startswith(own)
-        if is_data and wanted.match(path) and not is_hidden(path):
+        if info["type"] != "file" or name.endswith("/") or f"{root}/{path}/".startswith(own):
+            continue
+        if wanted.match(path) and not is_hidden(path):
             yield _remote(path, info)
 
 

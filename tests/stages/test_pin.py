@@ -5,7 +5,7 @@ import pytest
 from raycorpus import files
 from raycorpus.config.load import load_config
 from raycorpus.errors import UserError
-from raycorpus.sources.listing import list_files
+from raycorpus.sources.listing import list_files, stamp_of
 from raycorpus.stages.pin import pin
 from tests.support import Corpus, documents
 
@@ -51,12 +51,17 @@ def test_a_glob_matches_as_in_a_shell_and_follows_no_loop(tmp_path, pattern, exp
     assert pinned_paths(tmp_path, names, path=f"{tmp_path}/{pattern}") == expected
 
 
-def test_a_remote_root_is_no_pattern():
+def test_a_remote_root_is_no_pattern_and_a_folder_object_is_no_file(s3):
     for name in ("data[2]/a.csv", "data[2]/more/b.csv", "data2/c.csv"):
-        files.write(f"memory://listed/{name}", b"text")
-    root = "memory://listed/data[2]"
-    assert [file.path for file in list_files(root, root, False)] == ["a.csv", "more/b.csv"]
-    assert [file.path for file in list_files(f"{root}/*.csv", root, False)] == ["a.csv"]
+        files.write(f"{s3}/{name}", b"text")
+    for name in ("data[2]/", "data[2]/more/"):  # as a web console makes them
+        files.filesystem(s3).call_s3("put_object", Bucket=s3.removeprefix("s3://"), Key=name)
+    root = f"{s3}/data[2]"
+    assert [file.path for file in list_files(root, root, True)] == ["a.csv", "more/b.csv"]
+    assert [file.path for file in list_files(f"{root}/*", root, True)] == ["a.csv"]
+    assert [file.path for file in list_files(f"{root}/*/*.csv", root, True)] == ["more/b.csv"]
+    [file] = list_files(f"{root}/*.csv", root, False)
+    assert file.stamp == stamp_of(f"{root}/a.csv")
 
 
 def test_files_that_are_not_read_are_named(tmp_path, caplog):
