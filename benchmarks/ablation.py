@@ -1,22 +1,23 @@
 """Builds three releases of a slice of the corpus, and compares them with `raycorpus ablate`.
 
-    python -m benchmarks.ablation DATA OUT [ARGUMENT OF ABLATE...]
+    python -m benchmarks.ablation DATA OUT [-- ARGUMENT OF ABLATE...]
 
 `default` is the slice with default settings. `junk` is the slice with junk mixed in and no filters.
 `junk-filtered` is that same input with default settings. DATA holds `corpus/SOURCE/` and `html/`.
 """
 
-import argparse
 import json
 import random
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import pyarrow as pa
+import typer
 
 import raycorpus
+from benchmarks.arguments import Folder, run
+from benchmarks.corpus_texts import files_in, texts_in
 
 SOURCES = ("news-zh", "wiki-zh", "xinwenlianbo-zh", "wiki-en")
 SOURCE_BYTES = 1_500_000
@@ -35,9 +36,7 @@ def up_to(texts: list[str], size: int) -> list[str]:
 
 
 def read_source(folder: Path, generator: random.Random) -> list[str]:
-    with pa.input_stream(min(folder.glob("*.jsonl.zst"))) as stream:
-        texts = [json.loads(line)["text"] for line in stream.read().splitlines()]
-    texts = [text for text in texts if len(text) < 20_000]
+    texts = [text for text in texts_in(files_in(folder)[0]) if len(text) < 20_000]
     return generator.sample(texts, len(texts))
 
 
@@ -61,21 +60,19 @@ def write_source(folder: Path, name: str, texts: list[str]) -> dict[str, str]:
     return {"name": name, "path": str(path)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    arguments, for_ablate = parser.parse_known_args()
-    folder, generator = arguments.out.resolve(), random.Random(0)
+def main(
+    data: Folder, folder: Folder, for_ablate: Annotated[list[str] | None, typer.Argument()] = None
+) -> None:
+    generator = random.Random(0)
     folder.mkdir(parents=True, exist_ok=True)
     sources, spare = [], []
     for name in SOURCES:
-        texts = read_source(arguments.data / "corpus" / name, generator)
+        texts = read_source(data / "corpus" / name, generator)
         chosen = up_to(texts, SOURCE_BYTES)
         sources.append(write_source(folder, name, chosen))
         spare += texts[len(chosen) :][:1000] if name.endswith("zh") else []
     generator.shuffle(spare)
-    mixed = [*sources, write_source(folder, "junk", make_junk(arguments.data, spare, generator))]
+    mixed = [*sources, write_source(folder, "junk", make_junk(data, spare, generator))]
     shared = {"release": str(folder / "releases/default")}
     configs: dict[str, dict[str, Any]] = {
         "default": {"sources": sources, "tokenizer": {"train": {"vocab_size": VOCABULARY}}},
@@ -91,8 +88,8 @@ def main() -> None:
             tokens = releases[-1].info["mixture"]["tokens"]
             print(f"{name}: {tokens:,} train tokens, {shares.get('junk', 0):.1%} junk", flush=True)
     command = [sys.executable, "-m", "raycorpus", "ablate", *(r.path for r in releases)]
-    subprocess.run([*command, "--out", str(folder / "ablation"), *for_ablate], check=True)
+    subprocess.run([*command, "--out", str(folder / "ablation"), *(for_ablate or ())], check=True)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

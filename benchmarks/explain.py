@@ -7,29 +7,31 @@ The first form takes two real releases. The second writes three releases in the 
 into FOLDER, unless they are there: a base, one with a moved limit, and one with a new salt.
 """
 
-import argparse
 import statistics
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import typer
 
-from benchmarks.generated_release import Edit, generate, replaced
+from benchmarks.arguments import Folder, run
+from benchmarks.generated_release import Edit, replaced
+from benchmarks.generated_release import generate as generate_release
 from benchmarks.processes import measure
 from raycorpus import Release
 from raycorpus.cli.output import say_table
 from raycorpus.release.layout import INFO
 
 _MIN_CHARS = 50
-_RUNS = 3
 _REPORT = """import sys, pyarrow, raycorpus
-from raycorpus.release.pages import examples, report
+from raycorpus.release.pages import report
+from raycorpus.release.blocks import BlockTexts
 release = raycorpus.Release(sys.argv[1])
 sizes = [10_000] * (release.info["counts"]["input_records"] // 10_000 + 1)
-blocks = examples.BlockTexts(sizes, lambda _: pyarrow.repeat("text", 10_000))
+blocks = BlockTexts(sizes, lambda _: pyarrow.repeat("text", 10_000))
 report.release_pages(release, release.run, blocks, "")
 """
 
@@ -55,7 +57,7 @@ def generated(real: Release, folder: Path, rows: int) -> list[Release]:
     edits: dict[str, Edit] = {"base": lambda t, _: t, "limit": move_limit, "salt": change_salt}
     for name, edit in edits.items():
         if not (folder / name / INFO).exists():
-            generate(real, folder / name, rows, edit)
+            generate_release(real, folder / name, rows, edit)
     return [Release(folder / name) for name in edits]
 
 
@@ -80,30 +82,31 @@ def commands(before: Release, later: list[Release], out: str) -> dict[str, list[
     return {name: ["-m", "raycorpus", *words, "--json"] for name, words in found.items()}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("before", type=Release)
-    second = parser.add_mutually_exclusive_group(required=True)
-    second.add_argument("after", type=Release, nargs="?")
-    second.add_argument("--generate", type=Path, metavar="FOLDER")
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=_RUNS)
-    given = parser.parse_args()
-    before, *later = given.before, given.after
-    if given.generate:
-        before, *later = generated(given.before, given.generate, given.rows)
+def main(
+    first: Folder,
+    second: Annotated[Path | None, typer.Argument()] = None,
+    generate: Path | None = None,
+    rows: int = 10_000_000,
+    runs: int = 3,
+) -> None:
+    if second and not generate:
+        before, later = Release(first), [Release(second)]
+    elif generate and not second:
+        before, *later = generated(Release(first), generate, rows)
+    else:
+        raise typer.BadParameter("Give either a second release or --generate.")
     results = []
     with tempfile.TemporaryDirectory() as out:
         pages = {"report and data card": ["-c", _REPORT, before.path]}
         for name, arguments in (commands(before, later, out) | pages).items():
-            runs = [measure([sys.executable, *arguments]) for _ in range(given.runs)]
-            seconds = statistics.median(run.seconds for run in runs)
-            cpu_seconds = statistics.median(run.cpu_seconds for run in runs)
-            peak = max(run.peak_rss for run in runs) // 10**6
+            costs = [measure([sys.executable, *arguments]) for _ in range(runs)]
+            seconds = statistics.median(cost.seconds for cost in costs)
+            cpu_seconds = statistics.median(cost.cpu_seconds for cost in costs)
+            peak = max(cost.peak_rss for cost in costs) // 10**6
             results.append((name, round(seconds, 2), round(cpu_seconds, 2), peak))
-    print(f"{before.info['counts']['input_records']:,} records; medians of {given.runs} runs")
+    print(f"{before.info['counts']['input_records']:,} records; medians of {runs} runs")
     say_table(["command", "seconds", "CPU seconds", "peak MB"], results)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -1,52 +1,49 @@
 """Finds kept records in the shards: their tokens and their text."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import ShardInfo
-from raycorpus.release.sql import Database, add_view
+from raycorpus.release.sql import add_view, database
 
 EXCERPT_CHARS = 160
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
+    id: str
     shard: ShardInfo
     number: int  # its row in the shard's text, and its sequence in the `.idx`
     start: int
-    length: int
+    end: int
 
 
-def find_documents(
-    db: Database, release: ReleaseFolder, records: Iterable[dict[str, Any]]
-) -> dict[str, Document]:
-    """By id, for kept records given with their `id`, `source` and `split`."""
+def find_documents(release: ReleaseFolder, records: Iterable[dict[str, Any]]) -> list[Document]:
+    """Shard by shard, for kept records given with their `id`, `source` and `split`."""
     wanted = {record["id"]: (record["source"], record["split"]) for record in records}
     places = set(wanted.values())
-    shards = [shard for shard in release.shards if (shard.source, shard.split) in places]
+    shards = {s.sources: s for s in release.shards if (s.source, s.split) in places}
     if not shards:
-        return {}
-    add_view(db, "indexes", release, [shard.sources for shard in shards], numbered=True)
-    query = f"""SELECT id, filename, file_row_number, start, length FROM indexes
-        WHERE id IN ({", ".join("?" * len(wanted))})"""
-    by_name = {shard.sources: shard for shard in shards}
-    return {
-        name: Document(by_name["/".join(file.split("/")[-4:])], *place)
-        for name, file, *place in db.execute(query, list(wanted)).fetchall()
-    }
+        return []
+    query = """SELECT id, filename, file_row_number, start, start + length FROM indexes
+        WHERE id IN (SELECT unnest(?::TEXT[])) ORDER BY filename, file_row_number"""
+    with database() as db:
+        add_view(db, "indexes", release, list(shards), numbered=True)
+        found = db.execute(query, [list(wanted)]).fetchall()
+    return [Document(id, shards["/".join(file.split("/")[-4:])], *at) for id, file, *at in found]
 
 
-def excerpts(release: ReleaseFolder, documents: dict[str, Document]) -> dict[str, str]:
+def texts_of(release: ReleaseFolder, documents: list[Document]) -> Iterator[tuple[str, str]]:
+    """Each document's id and text."""
+    for shard, own in groupby(documents, lambda document: document.shard):
+        for row in release.rows(shard.text, [document.number for document in own]):
+            yield row["id"], row["text"]
+
+
+def excerpts(release: ReleaseFolder, documents: list[Document]) -> dict[str, str]:
     """How each document begins, by id."""
-    found = {}
-    ordered = sorted(documents.values(), key=lambda document: document.shard.text)
-    for file, own in groupby(ordered, lambda document: document.shard.text):
-        for row in release.rows(file, [document.number for document in own]):
-            found[row["id"]] = shortened(row["text"])
-    return found
+    return {id: shortened(text) for id, text in texts_of(release, documents)}
 
 
 def shortened(text: str) -> str:

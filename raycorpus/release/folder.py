@@ -1,17 +1,25 @@
 """Reads the files of one release."""
 
+import errno
+import hashlib
 import os
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from raycorpus import files
-from raycorpus.errors import UserError, nearest, refuse_newer
+from raycorpus.errors import UserError, refuse_newer
 from raycorpus.release.layout import FORMAT_VERSION, INFO, MANIFEST, RUN, ShardInfo
+from raycorpus.release.paths import release_hint
+
+REPAIR = "Run `raycorpus verify`, and restore the release from a copy."
 
 
 class ReleaseFolder:
@@ -45,47 +53,92 @@ class ReleaseFolder:
         return dict(files.read_json(self.url(MANIFEST)))
 
     @cached_property
+    def inputs(self) -> dict[tuple[str, str], dict[str, Any]]:
+        """Each pinned input file, by its source and its path."""
+        sources = self.manifest["sources"].items()
+        return {(name, file["path"]): file for name, own in sources for file in own["files"]}
+
+    @cached_property
     def run(self) -> dict[str, Any]:
         """What the build computed and reused, and what that cost."""
         return dict(files.read_json(self.url(RUN)))
 
+    def places_of(self, url: str) -> list[str]:
+        """Where the build found a file, and where it is if it has moved with the workspace."""
+        workspace = self.run["workspace"]
+        if any(map(files.is_remote, (url, workspace, self.path))):
+            return [url]
+        now = files.parent(files.parent(self.path))
+        return list(dict.fromkeys([url, files.absolute(os.path.relpath(url, workspace), now)]))
+
+    def damaged(self, name: str) -> UserError:
+        return UserError(
+            f"{self.url(name)} is missing or is not the file that the release lists. {REPAIR}"
+        )
+
+    def read(self, name: str) -> bytes:
+        """A whole file, checked against its checksum."""
+        data = self.part(name, 0, None)
+        if hashlib.sha256(data).hexdigest() != self.info["files"][name]["sha256"]:
+            raise self.damaged(name)
+        return data
+
+    def part(self, name: str, start: int, end: int | None) -> bytes:
+        """A range of bytes that the file must hold."""
+        try:
+            data = files.read(self.url(name), start, end)
+        except FileNotFoundError:
+            raise self.damaged(name) from None
+        if end is not None and len(data) != end - start:
+            raise self.damaged(name)
+        return data
+
+    def tokens(self, shard: ShardInfo, start: int, end: int) -> NDArray[Any]:
+        dtype = np.dtype(self.info["tokenizer"]["dtype"])
+        return np.frombuffer(
+            self.part(shard.bin, start * dtype.itemsize, end * dtype.itemsize), dtype
+        )
+
     @contextmanager
     def parquet(self, name: str) -> Iterator[pq.ParquetFile]:
-        with files.open_file(self.url(name)) as stream:
-            yield pq.ParquetFile(stream)
+        try:
+            with files.open_file(self.url(name)) as stream:
+                yield pq.ParquetFile(stream)
+        except (pa.ArrowInvalid, OSError) as error:
+            # Arrow reports a corrupt page as an OSError without a number.
+            if getattr(error, "errno", None) not in (None, errno.ENOENT):
+                raise
+            raise self.damaged(name) from error
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
         with self.parquet(name) as file:
             return file.read(columns, use_threads=False)
 
-    def row(self, name: str, number: int) -> dict[str, Any]:
-        return self.rows(name, [number])[0]
-
-    def rows(self, name: str, numbers: Sequence[int]) -> list[dict[str, Any]]:
-        """Some rows of a Parquet file, in the file's order, at the cost of their row groups."""
-        found, first = [], 0
+    def rows(self, name: str, numbers: Sequence[int]) -> Iterator[dict[str, Any]]:
+        """Rows of a Parquet file by ascending number, at the cost of their row groups."""
+        first = 0
         with self.parquet(name) as file:
             for group in range(file.num_row_groups):
-                size = file.metadata.row_group(group).num_rows
-                if own := sorted(n - first for n in numbers if 0 <= n - first < size):
+                end = first + file.metadata.row_group(group).num_rows
+                if own := numbers[bisect_left(numbers, first) : bisect_left(numbers, end)]:
                     table = file.read_row_group(group, use_threads=False)
-                    found += [table.slice(row, 1).to_pylist()[0] for row in own]
-                first += size
-        return found
+                    # Not `take`: making its indices imports pandas, which is a third of `explain`.
+                    columns = dict(zip(table.column_names, table.columns, strict=True))
+                    for number in own:
+                        yield {
+                            key: column[number - first].as_py() for key, column in columns.items()
+                        }
+                first = end
 
 
 def _read_info(path: str) -> dict[str, Any]:
     try:
         info = files.read_json(f"{path}/{INFO}")
     except (FileNotFoundError, NotADirectoryError):
-        beside = files.parent(path)
-        others = [n for n in files.names_in(beside) if files.exists(f"{beside}/{n}/{INFO}")]
-        hint = "Give a folder such as WORKSPACE/releases/v1."
-        hint = nearest(path.rpartition("/")[2], others).capitalize() if others else hint
-        if files.exists(f"{path}/releases"):
-            hint = f"It is a workspace: give one of the folders in {path}/releases."
-        raise UserError(f"{path} is not a release: it has no {INFO}. {hint}") from None
+        raise UserError(
+            f"{path} is not a release: it has no {INFO}. {release_hint(path)}"
+        ) from None
     refuse_newer(info, FORMAT_VERSION, path)
-    if not isinstance(info, dict) or not isinstance(info.get("format_version"), int):
-        raise UserError(f"{path}/{INFO} was not written by raycorpus.")
+    if not isinstance(info, dict) or not {"format_version", "identity", "files"} <= info.keys():
+        raise UserError(f"{path}/{INFO} was not written by raycorpus. Restore it from a copy.")
     return dict(info)

@@ -9,7 +9,8 @@ from typing import Any
 import duckdb
 
 from raycorpus import files
-from raycorpus.release.folder import ReleaseFolder
+from raycorpus.errors import UserError
+from raycorpus.release.folder import REPAIR, ReleaseFolder
 from raycorpus.release.layout import SOURCE_INDEX, TEXT
 
 Database = duckdb.DuckDBPyConnection
@@ -28,7 +29,23 @@ def database() -> Iterator[Database]:
         }
         with duckdb.connect(config=settings) as connection:
             connection.execute("SET enable_progress_bar = false")
-            yield connection
+            try:
+                yield connection
+            except duckdb.Error as error:
+                if (advice := _advice(error, spill)) is None:
+                    raise
+                raise UserError(
+                    f"A query failed ({str(error).splitlines()[0]}). {advice}"
+                ) from error
+
+
+def _advice(error: duckdb.Error, spill: str) -> str | None:
+    """What the user can do about an error of storage. Any other is a fault of the query."""
+    if spill in str(error) or "max_temp_directory_size" in str(error):
+        return f"Set TMPDIR to a folder with more room than {files.parent(spill)}."
+    # A corrupt page raises the base class, and a corrupt footer names its file.
+    names_a_file = isinstance(error, duckdb.InvalidInputException) and ".parquet" in str(error)
+    return REPAIR if names_a_file or type(error) in (duckdb.Error, duckdb.IOException) else None
 
 
 def add_view(

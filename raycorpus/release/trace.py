@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from raycorpus import files
 from raycorpus.errors import UserError, nearest
-from raycorpus.release.explain import record_by_id
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER, ShardInfo
 from raycorpus.release.origin import fetch_original
+from raycorpus.release.records import record_by_id
 from raycorpus.release.sql import add_view, database
 from raycorpus.text.token_spans import token_span
 from raycorpus.text.tokens import load_tokenizer
@@ -30,13 +28,11 @@ def trace(release: ReleaseFolder, shard_path: str, token: int, *, source: bool) 
         record = record_by_id(db, release, name)
     if record is None:
         raise UserError(f"The ledger lacks {name}. `raycorpus verify` says what is damaged.")
-    dtype = np.dtype(release.info["tokenizer"]["dtype"])
-    data = files.read(release.url(shard.bin), start * dtype.itemsize, end * dtype.itemsize)
-    ids, document = np.frombuffer(data, dtype), release.row(shard.text, number)
+    ids, [document] = release.tokens(shard, start, end), release.rows(shard.text, [number])
     text, is_eos = document["text"], token == end - 1
     first = last = len(text)
     if not is_eos:
-        tokenizer = load_tokenizer(files.read(release.url(TOKENIZER)))
+        tokenizer = load_tokenizer(release.read(TOKENIZER))
         first, last = token_span(tokenizer, ids[:-1], text, token - start)
     found = {field: record[field] for field in _FIELDS} | {
         "shard": shard.bin,

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from raycorpus import files
 from raycorpus.arrays import offsets_of, values
+from raycorpus.errors import UserError
 from raycorpus.release import megatron
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import INFO, SPLITS, STATUSES, TOKENIZER, ShardInfo, info_checksum
@@ -17,6 +18,7 @@ from raycorpus.release.sql import Database, open_views
 from raycorpus.text.tokens import load_tokenizer
 
 _EXAMPLES = 3
+_THREADS = 8
 _BLANK = hashlib.sha256(b"").hexdigest()
 _IN_TWO_SPLITS = "SELECT {0} FROM ledger WHERE {1} GROUP BY 1 HAVING min(split) <> max(split)"
 
@@ -33,7 +35,8 @@ _INVARIANTS = {
         ANTI JOIN (SELECT * FROM ledger WHERE status = 'kept') kept
         ON kept.id = copy.duplicate_of AND kept.group_id = copy.group_id""",
     "segments do not cover their document": """
-        SELECT whole.id FROM (SELECT * FROM ledger WHERE status = 'segmented') whole LEFT JOIN (
+        SELECT whole.id FROM (SELECT id, source, locator, segments, segment_end FROM ledger
+            WHERE status = 'segmented') whole LEFT JOIN (
             SELECT source, locator, count(*) AS pieces, list(segment_start ORDER BY segment_start)
                 AS starts, list(segment_end ORDER BY segment_start) AS ends
             FROM ledger WHERE segment_start IS NOT NULL GROUP BY ALL) USING (source, locator)
@@ -52,7 +55,7 @@ _INVARIANTS = {
 
 def verify(release: ReleaseFolder) -> list[str]:
     """Every structural fault. None means that the release is sound."""
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         damage = list(filter(None, pool.map(partial(_check_file, release), release.info["files"])))
     damage += _strays(release)
     if release.info.get("checksum") != info_checksum(release.info):
@@ -60,15 +63,29 @@ def verify(release: ReleaseFolder) -> list[str]:
     try:
         with open_views(release) as db:
             faults = broken_invariants(release, db)
-        largest = max(load_tokenizer(files.read(release.url(TOKENIZER))).get_vocab().values())
+        largest = max(load_tokenizer(release.read(TOKENIZER)).get_vocab().values())
         if largest > np.iinfo(release.info["tokenizer"]["dtype"]).max:
             faults.append(f"the token type cannot hold the tokenizer's largest id, {largest}")
-    except (OSError, ValueError, KeyError, TypeError, duckdb.Error, pa.ArrowException) as error:
+    except (
+        UserError,
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        duckdb.Error,
+        pa.ArrowException,
+    ) as error:
         return damage or [f"the release cannot be read: {error}"]
     return damage + faults
 
 
 def broken_invariants(release: ReleaseFolder, db: Database) -> list[str]:
+    with ThreadPoolExecutor(_THREADS) as pool:  # the shards are checked while the queries run
+        shards = pool.map(partial(_check_shard, release), release.shards)
+        return _ledger_faults(release, db) + list(filter(None, shards))
+
+
+def _ledger_faults(release: ReleaseFolder, db: Database) -> list[str]:
     faults = []
     [(rows,)] = db.execute("SELECT count(*) FROM ledger").fetchall()
     counts = release.info["counts"]
@@ -80,8 +97,7 @@ def broken_invariants(release: ReleaseFolder, db: Database) -> list[str]:
     for fault, query in _INVARIANTS.items():
         if offenders := db.execute(f"{query} LIMIT {_EXAMPLES}").fetchall():
             faults.append(f"{fault}: {', '.join(str(offender) for (offender,) in offenders)}")
-    checked = files.overlapped(release.path, partial(_check_shard, release), release.shards)
-    return faults + list(filter(None, checked))
+    return faults
 
 
 def _check_file(release: ReleaseFolder, name: str) -> str | None:

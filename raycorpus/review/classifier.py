@@ -11,6 +11,7 @@ from raycorpus import files
 from raycorpus.errors import UserError
 from raycorpus.kernels import Array
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.paths import file_to_write
 from raycorpus.release.sql import open_views
 from raycorpus.review.examples import Example, Examples
 from raycorpus.review.sample import Among
@@ -34,6 +35,7 @@ def train_classifier(
     workspace: str | None = None,
 ) -> dict[str, Any]:
     """Writes the model to `out`, and returns its report. `Examples.named` says what a name is."""
+    out = file_to_write(out)
     if find_spec("sklearn") is None:
         raise UserError("Training needs scikit-learn: pip install 'raycorpus[classifier]'.")
     from sklearn.metrics import roc_auc_score
@@ -74,8 +76,8 @@ def train_classifier(
         "sources": {source: _spread(found) for source, found in by_source.items()},
     }
     data = model.to_bytes(report)
-    files.write(files.absolute(out), data)
-    return {"model": files.absolute(out), "sha256": hashlib.sha256(data).hexdigest()} | report
+    files.write(out, data)
+    return {"model": out, "sha256": hashlib.sha256(data).hexdigest()} | report
 
 
 def _held_out(good: list[Example], bad: list[Example], seed: int) -> Array:

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ from raycorpus.config.privacy import Clean
 from raycorpus.errors import UserError, nearest
 from raycorpus.kernels import Array
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.layout import CONTAMINATED
 from raycorpus.release.sql import Database, rows
-from raycorpus.review.sample import RANK, Among, check_names, rules_in
+from raycorpus.review.sample import RANK, RULES, Among, check_names, rules_in
 from raycorpus.review.texts import CACHE_GONE, DENIED, TextFinder
 from raycorpus.sources.scan import read_records
 from raycorpus.stages.cleaning import clean_texts
@@ -24,6 +26,8 @@ from raycorpus.text.fingerprint import fingerprints
 from raycorpus.text.texts import Texts, gram_hashes
 
 _SHINGLE_UNITS = 5
+_WHOLE_TEXTS = 64  # of a file, cleaned at a time
+_MOST_CHARS = 16_000  # enough for the 2,000 units that the model reads from the middle of a text
 _COPIED = 0.5  # of an example's shingles in held-out text; grouping starts at about 0.8
 
 
@@ -71,12 +75,12 @@ class Examples:
             f"""SELECT id, source, status, reasons, split, group_id, fingerprint FROM ledger
                 WHERE split = 'train' AND units > 0 AND status != 'segmented' AND {condition}
                     AND group_id NOT IN (SELECT name FROM unwanted)
-                    AND NOT list_contains(list_transform(reasons, lambda r: r.rule), 'contaminated')
+                    AND NOT list_contains({RULES}, '{CONTAMINATED}')
                 ORDER BY {RANK} LIMIT {int(most)}""",
             *parameters,
-            self.seed,
+            str(self.seed),
         )
-        self.finder.add_texts(found)
+        self.finder.add_texts(found, _middle)
         if any(row["no_text"] == CACHE_GONE for row in found):
             raise UserError(f"Some examples have no text: {CACHE_GONE}.")
         self.left_out["denied"] += sum(row["no_text"] == DENIED for row in found)
@@ -87,37 +91,38 @@ class Examples:
         ]
 
     def _from_file(self, path: str, most: int) -> list[Example]:
+        """Reads it twice, first to choose, so that few whole texts are held at a time."""
+
         def rank(record: dict[str, Any]) -> int:
             return xxhash.xxh3_64_intdigest(
                 f"{self.seed}:{record['text']}".encode(errors="replace")
             )
 
-        records = heapq.nsmallest(most, self._records(path), key=rank)
-        if not records:
+        ranks = ((rank(r), place) for place, r in enumerate(self._records(path, self.left_out)))
+        chosen = {place for _, place in heapq.nsmallest(most, ranks)}
+        if not chosen:
             raise UserError(f"{path} has no readable record with a `text` field.")
-        raw = pa.array([r["text"].encode(errors="replace") for r in records], pa.large_string())
-        texts = Texts(clean_texts(raw, Clean(**self.release.info["config"]["clean"]))[0])
-        prints = fingerprints(texts).to_pylist()
-        names = [
-            [digest, *(str(name) for name in _names(record) if name is not None)]
-            for digest, record in zip(prints, records, strict=True)
-        ]
-        held_out = self._are_held_out(names) | (self._share_in_held_out(texts) >= _COPIED)
+        records = (r for place, r in enumerate(self._records(path, Counter())) if place in chosen)
+        cleaning, found, names = Clean(**self.release.info["config"]["clean"]), [], []
+        while batch := list(islice(records, _WHOLE_TEXTS)):
+            raw = pa.array([r["text"].encode(errors="replace") for r in batch], pa.large_string())
+            whole = Texts(clean_texts(raw, cleaning)[0])
+            texts, digests = whole.strings.to_pylist(), fingerprints(whole).to_pylist()
+            for record, text, digest in zip(batch, texts, digests, strict=True):
+                group = str(record.get("group_id") or digest)
+                found.append(Example(_middle(text), path, group, digest))
+                names.append([digest, *(str(name) for name in _names(record) if name is not None)])
+        shares = self._share_in_held_out(Texts([example.text for example in found]))
+        held_out = self._are_held_out(names) | (shares >= _COPIED)
         self.left_out["in_validation_or_test"] += int(held_out.sum())
-        return [
-            Example(text, path, str(record.get("group_id") or digest), digest)
-            for text, record, digest, out in zip(
-                texts.strings.to_pylist(), records, prints, held_out, strict=True
-            )
-            if not out
-        ]
+        return list(compress(found, ~held_out))
 
-    def _records(self, path: str) -> Iterator[dict[str, Any]]:
+    def _records(self, path: str, left_out: Counter[str]) -> Iterator[dict[str, Any]]:
         for _, record in read_records(files.absolute(path), fields=["text"]):
             if isinstance(record.get("text"), str) and record["text"].strip():
                 yield record
             else:
-                self.left_out["without_text"] += 1
+                left_out["without_text"] += 1
 
     def _are_held_out(self, names: list[list[str]]) -> Array:
         """Whether any of an example's names is a fingerprint, id or group outside train."""
@@ -143,6 +148,11 @@ class Examples:
         sizes = np.maximum(np.bincount(owners, minlength=len(texts)), 1)
         shares: Array = np.bincount(owners, seen[which], len(texts)) / sizes
         return shares
+
+
+def _middle(text: str) -> str:
+    start = max(0, len(text) - _MOST_CHARS) // 2
+    return text[start : start + _MOST_CHARS]
 
 
 def _names(record: dict[str, Any]) -> list[Any]:

@@ -13,18 +13,20 @@ from raycorpus import files
 from raycorpus.errors import UserError, nearest
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import STATUSES
-from raycorpus.release.sql import Database, open_views, rows
+from raycorpus.release.paths import file_to_write
+from raycorpus.release.sql import Database, open_views, quoted, rows
 from raycorpus.review.texts import TextFinder
 
 FORMAT_VERSION = 1
 MOST_RECORDS = 100_000
+RULES = "list_transform(reasons, lambda r: r['rule'])"
 STRATA = {
     "source": "source",
     "language": "coalesce(language, 'unknown')",
     "length": """CASE WHEN chars IS NULL THEN 'unknown' WHEN chars < 100 THEN '0-99'
         WHEN chars < 1000 THEN '100-999' WHEN chars < 10000 THEN '1000-9999' ELSE '10000+' END""",
     "status": "status",
-    "reason": "unnest(list_distinct(list_transform(reasons, lambda r: r.rule)))",
+    "reason": f"unnest(list_distinct({RULES}))",
 }
 # The same record has the same rank in every release, so two releases' samples can be compared.
 RANK = "md5(concat(?::VARCHAR, ':', id))"
@@ -44,7 +46,7 @@ class Among:
         tests = (
             ("list_contains(?, source)", self.sources),
             ("list_contains(?, status)", self.statuses),
-            ("list_has_any(?, list_transform(reasons, lambda r: r.rule))", self.reasons),
+            (f"list_has_any(?, {RULES})", self.reasons),
             (f"list_contains(?, {STRATA['language']})", self.languages),
         )
         given = [(test, list(names)) for test, names in tests if names]
@@ -73,11 +75,14 @@ def sample(
     with open_views(release) as db:
         if among.reasons:
             check_names("--reason", among.reasons, rules_in(db))
+        if among.languages:
+            known = rows(db, f"SELECT DISTINCT {STRATA['language']} AS code FROM ledger")
+            check_names("--language", among.languages, [row["code"] for row in known])
         parts = [STRATA[name] for name in by]
         table, distance, value = "ledger", "0", "NULL"
         if near:
-            table, value = _with_bounds(db, release, near)
-            parts, distance = [*parts, "side"], f"abs({value} - bound)"
+            table, value = _with_bounds(db, release, near), "measured"
+            parts, distance = [*parts, "side"], "abs(measured - bound)"
         condition, parameters = among.condition()
         named = "".join(f", {part} AS part{i}" for i, part in enumerate(parts))
         stratum = "".join(f", part{i}" for i in range(len(parts))) or ", 'all'"
@@ -89,7 +94,7 @@ def sample(
                 FROM (SELECT id, {value} AS value, {distance} AS distance, {RANK} AS rank {named}
                       FROM {table} WHERE {condition})
                 GROUP BY ALL HAVING count(*) > 0 ORDER BY stratum""",
-            seed,
+            str(seed),
             *parameters,
         )
         records = _describe(db, strata)
@@ -116,7 +121,7 @@ def sample(
 def save(drawn: dict[str, Any], out: str | None = None) -> str:
     """Writes how a sample was drawn, and its ids. No text: a deny list could not reach it there."""
     data = files.json_bytes({key: value for key, value in drawn.items() if key != "records"})
-    url = files.absolute(out or f"sample-{drawn['kind']}-{xxhash.xxh32_hexdigest(data)}.json")
+    url = file_to_write(out or f"sample-{drawn['kind']}-{xxhash.xxh32_hexdigest(data)}.json")
     files.write(url, data)
     return url
 
@@ -150,8 +155,8 @@ def _describe(db: Database, strata: list[dict[str, Any]]) -> list[dict[str, Any]
     ]
 
 
-def _with_bounds(db: Database, release: ReleaseFolder, near: str) -> tuple[str, str]:
-    """SQL for the ledger with each record's `bound` and `side` of it, and for the value."""
+def _with_bounds(db: Database, release: ReleaseFolder, near: str) -> str:
+    """SQL for the ledger with each record's `measured` value, its `bound` and its `side`."""
     column, _, given = (part.strip() for part in near.partition("="))
     schema = db.table("ledger").limit(0).to_arrow_table().schema
     numeric = [
@@ -170,14 +175,14 @@ def _with_bounds(db: Database, release: ReleaseFolder, near: str) -> tuple[str, 
         raise UserError(f"--near: this release has no limit on {column}. Give one: {column}=VALUE.")
     names = ("of_source", "of_language", "special", "kind", "bound")
     db.register("bounds", pa.table(list(map(list, zip(*bounds, strict=True))), names=names))
-    value = '"{}"'.format(column.replace('"', '""'))
-    table = f"""(SELECT ledger.*, bound, concat(
-            CASE WHEN kind = 'min' THEN if({value} < bound, 'below ', 'at least ')
-            ELSE if({value} > bound, 'above ', 'at most ') END, printf('%g', bound)) AS side
-        FROM ledger JOIN bounds ON source = of_source
+    # Only known columns are passed on, since a carried one may be called `kind` or `side`.
+    return f"""(SELECT * EXCLUDE (special), concat(
+            CASE WHEN kind = 'min' THEN if(measured < bound, 'below ', 'at least ')
+            ELSE if(measured > bound, 'above ', 'at most ') END, printf('%g', bound)) AS side
+        FROM (SELECT id, source, language, chars, status, reasons, {quoted(column)} AS measured
+            FROM ledger) JOIN bounds ON source = of_source
             AND of_language = if(list_contains(special::VARCHAR[], language), language, '')
-        WHERE {value} IS NOT NULL)"""
-    return table, value
+        WHERE measured IS NOT NULL)"""
 
 
 def _number(given: str) -> float:

@@ -1,7 +1,6 @@
 """The text of any record: a kept one's from the release, another's from the workspace cache."""
 
-import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus import files
-from raycorpus.arrays import offsets_of, values
-from raycorpus.engine.store import Blob, DamagedBlobError, Store
+from raycorpus.arrays import values
+from raycorpus.engine.store import Store
+from raycorpus.errors import UserError
+from raycorpus.release.documents import find_documents, texts_of
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import RUN
 from raycorpus.stages.deny.denylist import read_deny_list
+from raycorpus.stages.deny.witness import witnessed_list
+from raycorpus.stages.publish.cached_texts import block_texts
 
 Row = dict[str, Any]
 
@@ -28,82 +30,52 @@ CACHE_GONE = (
 
 class TextFinder:
     def __init__(self, release: ReleaseFolder, workspace: str | None = None) -> None:
-        self._release, self._run = release, files.read_json(release.url(RUN))
         # A workspace that was moved as a whole still has its cache beside its releases.
-        beside = files.parent(files.parent(release.path))
-        roots = [files.absolute(workspace)] if workspace else [beside, self._run["workspace"]]
+        roots = [files.parent(files.parent(release.path)), release.run["workspace"]]
         root = next((root for root in roots if files.exists(f"{root}/cache")), roots[0])
-        self._store = Store(f"{root}/cache")
+        if workspace and not files.exists(f"{(root := files.absolute(workspace))}/cache"):
+            raise UserError(f"--workspace: {root} has no folder `cache`. Name the one that has.")
+        self._release, self._store = release, Store(f"{root}/cache")
         self._denied = self._denied_since(root)
 
-    def add_texts(self, rows: list[Row]) -> None:
-        """Gives each ledger row its `text`, or else None and in `no_text` the cause."""
+    def add_texts(self, rows: list[Row], cut: Callable[[str], str] = str) -> None:
+        """Gives each ledger row its `text`, after `cut`, or in `no_text` why it has none."""
         for row in rows:
             row["no_text"] = UNREADABLE if row["status"] == "quarantined" else None
             if row["id"] in self._denied or any(r["rule"] == "denied" for r in row["reasons"]):
                 row |= {"no_text": DENIED, "excerpt": None}
         wanted = [row for row in rows if not row["no_text"]]
-        found = dict(_released(self._release, [row for row in wanted if row["status"] == "kept"]))
+        documents = find_documents(self._release, (r for r in wanted if r["status"] == "kept"))
+        found = {id: cut(text) for id, text in texts_of(self._release, documents)}
         if dropped := [row["id"] for row in wanted if row["status"] != "kept"]:
-            found |= _cached(self._release, self._store, self._run["blocks"], dropped)
+            ids = _ids_by_position(self._release, dropped)
+            cached = block_texts(self._store, self._release.run, "texts", may_be_gone=True)
+            found |= {ids[at]: cut(text) for at, text in cached.texts(ids) if text is not None}
         for row in rows:
             row["text"] = found.get(row["id"])
             if row["text"] is None and not row["no_text"]:
                 row["no_text"] = SEGMENTED if row["status"] == "segmented" else CACHE_GONE
 
     def _denied_since(self, workspace: str) -> set[str]:
-        """The records that today's deny list reaches: where it was, or moved with the workspace."""
-        recorded = self._run["deny_list"]
-        moved = posixpath.relpath(recorded, self._run["workspace"])
-        urls = {recorded}
-        if not (files.is_remote(recorded) or files.is_remote(workspace)):
-            urls.add(files.absolute(moved, workspace))
-        entries = [entry for url in sorted(urls) for entry in read_deny_list(url)]
-        if not entries:
+        """The records that today's deny list reaches, wherever that list now is."""
+        release = self._release
+        urls = {*release.places_of(release.run["deny_list"]), *witnessed_list(workspace)}
+        lists = (read_deny_list(url) for url in sorted(urls))
+        newer = [one.entries for one in lists if one.sha256 != release.info["deny"]["sha256"]]
+        if not any(map(len, newer)):
             return set()
         from raycorpus.takedown.affected import find_struck
 
-        return {struck.id for struck in find_struck(self._release, self._store, entries)}
+        return set(find_struck(release, self._store, pa.concat_tables(newer))["id"].to_pylist())
 
 
-def _released(release: ReleaseFolder, rows: list[Row]) -> Iterator[tuple[str, str]]:
-    ids = pa.array([row["id"] for row in rows], pa.string())
-    places = {(row["split"], row["source"]) for row in rows}
-    for shard in (shard for shard in release.shards if (shard.split, shard.source) in places):
-        with release.parquet(shard.text) as file:
-            for group in range(file.num_row_groups):
-                chosen = pc.is_in(file.read_row_group(group, ["id"])["id"], ids)
-                if pc.any(chosen).as_py():
-                    table = file.read_row_group(group, ["id", "text"]).filter(chosen)
-                    yield from zip(table["id"].to_pylist(), table["text"].to_pylist(), strict=True)
-
-
-def _cached(
-    release: ReleaseFolder, store: Store, blocks: list[Row], ids: list[str]
-) -> dict[str, str]:
-    names, positions = _positions(release, ids)
-    starts = offsets_of(np.array([block["rows"] for block in blocks]))
-    owners = np.searchsorted(starts, positions, side="right") - 1
-    found: dict[str, str] = {}
-    for owner in np.unique(owners):
-        try:
-            texts = store.table(Blob(**blocks[owner]["texts"]))["text"]
-        except DamagedBlobError:
-            continue
-        own = owners == owner
-        found.update(
-            zip(names[own], texts.take(positions[own] - starts[owner]).to_pylist(), strict=True)
-        )
-    return found
-
-
-def _positions(release: ReleaseFolder, ids: list[str]) -> tuple[Any, Any]:
-    """The ids in the ledger's order, and their rows in the whole ledger."""
-    wanted, names, positions, before = pa.array(ids), [], [], 0
+def _ids_by_position(release: ReleaseFolder, ids: list[str]) -> dict[int, str]:
+    """By their rows in the whole ledger."""
+    found: dict[int, str] = {}
+    wanted, before = pa.array(ids), 0
     for name in release.ledger_files:
         column = release.table(name, ["id"])["id"]
         rows = np.flatnonzero(values(pc.is_in(column, wanted)))
-        names.append(values(column.take(rows)))
-        positions.append(before + rows)
+        found.update(zip((before + rows).tolist(), column.take(rows).to_pylist(), strict=True))
         before += len(column)
-    return np.concatenate(names), np.concatenate(positions)
+    return found

@@ -5,8 +5,12 @@ denied text, and a build recomputes whatever it finds missing.
 """
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from raycorpus import files
 from raycorpus.config.corpus import Config
@@ -14,9 +18,12 @@ from raycorpus.engine.lease import running_since
 from raycorpus.engine.store import Store
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
+from raycorpus.release.origin import input_places
+from raycorpus.stages.deny.denylist import ENTRIES, MOST_ENTRIES, DenyList, add_entries
 from raycorpus.stages.deny.witness import deny_list_of
+from raycorpus.stages.publish.cached_texts import block_texts
 from raycorpus.stages.publish.naming import clear_unfinished
-from raycorpus.takedown.affected import Struck, find_struck
+from raycorpus.takedown.learn import follow
 
 _NAMED_FILE = re.compile(rb'"file":"([0-9a-f]{32})"')
 _CLOCK_SLACK_SECONDS = 2
@@ -26,11 +33,14 @@ _CLOCK_SLACK_SECONDS = 2
 class Garbage:
     """Files to remove, with their sizes, and the places outside the cache with denied text."""
 
-    releases_url: str
+    config: Config
+    listed: DenyList
+    learned: pa.Table = field(default_factory=ENTRIES.empty_table)  # what the list still lacks
     unneeded: dict[str, int] = field(default_factory=dict)
     denied: dict[str, int] = field(default_factory=dict)
     releases: list[str] = field(default_factory=list)
     raw_files: list[str] = field(default_factory=list)
+    unchecked_files: list[str] = field(default_factory=list)
     build_running: bool = False
 
     def summary(self) -> dict[str, Any]:
@@ -39,11 +49,16 @@ class Garbage:
             "denied": {"files": len(self.denied), "bytes": sum(self.denied.values())},
             "releases_with_denied_text": self.releases,
             "raw_files_with_denied_text": self.raw_files,
+            "raw_files_changed_since": self.unchecked_files,
+            "added_to_deny_list": len(self.learned),
             "build_running": self.build_running,
         }
 
     def remove(self) -> None:
-        clear_unfinished(self.releases_url)
+        # The last chance to learn the texts of records that were denied before they were read.
+        if len(self.learned):
+            add_entries(self.config.deny_url, self.listed, self.learned)
+        clear_unfinished(self.config.releases_url)
         urls = [*self.unneeded, *self.denied]
         # Markers go first, so that an interrupted run leaves none that names a missing file.
         for markers in (True, False):
@@ -52,25 +67,24 @@ class Garbage:
 
 
 def find_garbage(config: Config) -> Garbage:
-    store, garbage = Store(config.cache_url), Garbage(config.releases_url)
+    store, garbage = Store(config.cache_url), Garbage(config, deny_list_of(config))
     # Listed before anything else is read, so that whatever a build adds later is never seen.
     markers, blobs = (_listing(f"{store.root}/{folder}") for folder in ("tasks", "blobs"))
     since = running_since(store.root)
     garbage.build_running = since is not None
-    needed_tasks: set[str] = set()
+    releases = releases_in(config.releases_url)
+    needed_tasks = {key for release in releases for key in release.run["tasks"]}
     quoting: set[str] = set()
-    entries = deny_list_of(config)
-    for release in releases_in(config.releases_url):
-        needed_tasks.update(release.run["tasks"])
-        struck = find_struck(release, store, entries) if entries else []
-        for one in struck:
-            block = release.run["blocks"][one.block]
-            quoting.update(block["quoted_in"], block["kept_in"] if one.status == "kept" else ())
-        # A release holds a kept record's text, and may quote any other that it did not yet deny.
-        if not all(one.was_denied for one in struck):
-            garbage.releases.append(release.path)
-        garbage.raw_files += _raw_files(release, struck)
-    garbage.raw_files = sorted(set(garbage.raw_files))
+    if len(garbage.listed.entries):
+        struck, learned = follow(releases, store, garbage.listed.entries)
+        # A list that is full must not stand in the way of erasing.
+        garbage.learned = learned.slice(0, MOST_ENTRIES - len(garbage.listed.entries))
+        _add_raw_files(garbage, releases, struck)
+        for release, found in zip(releases, struck, strict=True):
+            quoting |= _files_quoting(release, store, found)
+            # It holds a kept record's text, and may quote any other that it did not yet deny.
+            if not all(found["was_denied"].to_pylist()):
+                garbage.releases.append(release.path)
 
     def is_young(entry: _Listed) -> bool:
         return since is not None and entry.modified >= since - _CLOCK_SLACK_SECONDS
@@ -93,6 +107,16 @@ def find_garbage(config: Config) -> Garbage:
     return garbage
 
 
+def _files_quoting(release: ReleaseFolder, store: Store, struck: pa.Table) -> set[str]:
+    blocks = map(block_texts(store, release.run, "texts").block_of, struck["position"].to_pylist())
+    return {
+        file
+        for block, status in set(zip(blocks, struck["status"].to_pylist(), strict=True))
+        for kind in (("quoted_in", "kept_in") if status == "kept" else ("quoted_in",))
+        for file in release.run["blocks"][block][kind]
+    }
+
+
 @dataclass(frozen=True, slots=True)
 class _Listed:
     url: str
@@ -109,18 +133,20 @@ def _listing(folder: str) -> dict[str, _Listed]:
     return found
 
 
-def _raw_files(release: ReleaseFolder, struck: list[Struck]) -> list[str]:
-    """The input files that are still as they were when they held a struck record."""
-    paths = {(one.source, one.locator.rpartition(":")[0]) for one in struck}
-    pinned = [
-        (f"{release.run['roots'][name]}/{file['path']}", file["sha256"])
-        for name, source in release.manifest["sources"].items()
-        for file in source["files"]
-        if (name, file["path"]) in paths
-    ]
-    # A hub commit never changes, and erasing must not wait for a download.
-    return [
-        url
-        for url, sha256 in pinned
-        if url.startswith("hf://") or (files.exists(url) and files.sha256(url) == sha256)
-    ]
+def _add_raw_files(garbage: Garbage, releases: list[ReleaseFolder], struck: list[pa.Table]) -> None:
+    """Input files that held a struck record. One that no release has read as it is now may too."""
+    held: defaultdict[str, set[str]] = defaultdict(set)  # its checksums when it did
+    for release, found in zip(releases, struck, strict=True):
+        paths = pc.replace_substring_regex(found["locator"], r":\d+$", "")
+        for source, path in set(zip(found["source"].to_pylist(), paths.to_pylist(), strict=True)):
+            for url in input_places(release, source, path):
+                held[url].add(release.inputs[source, path]["sha256"])
+    seen = {file["sha256"] for release in releases for file in release.inputs.values()}
+    for url, checksums in sorted(held.items()):
+        if url.startswith("hf://"):  # a commit never changes, and erasing waits for no download
+            garbage.raw_files.append(url)
+        elif files.exists(url):
+            if (now := files.sha256(url)) in checksums:
+                garbage.raw_files.append(url)
+            elif now not in seen:
+                garbage.unchecked_files.append(url)

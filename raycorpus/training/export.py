@@ -16,8 +16,8 @@ from raycorpus.errors import UserError, nearest
 from raycorpus.release import megatron
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER
+from raycorpus.release.paths import outside_releases
 from raycorpus.training.blend import source_shares
-from raycorpus.training.sequences import read_checked
 
 FORMAT_VERSION = 1
 RECEIPT = "export.json"
@@ -46,15 +46,13 @@ class _Output:
 
 def export(release: ReleaseFolder, folder: str, layout: str) -> dict[str, Any]:
     """Fills a new or empty folder. Returns the receipt, which is written last."""
-    layout, folder = layout.lower(), files.absolute(folder)
+    layout, folder = layout.lower(), outside_releases(folder)
     if layout.startswith("megatron"):
         raise UserError(
             f"{release.url('tokens')} is already in Megatron's format: see the data card."
         )
     if layout not in _LAYOUTS:
         raise UserError(f"--format is one of {', '.join(_LAYOUTS)}; {nearest(layout, _LAYOUTS)}")
-    if f"{folder}/".startswith(f"{release.path}/"):
-        raise UserError(f"{folder} is inside the release, which never changes. Export elsewhere.")
     if files.names_in(folder):
         raise UserError(f"{folder} is not empty. Give a new folder, or empty this one.")
     output = _Output(folder)
@@ -90,11 +88,11 @@ def _nanogpt(release: ReleaseFolder, output: _Output) -> list[str]:
         with output.open(name) as stream:
             for shard in release.shards:
                 if shard.split == split:
-                    stream.write(read_checked(release, shard.bin))
+                    stream.write(release.read(shard.bin))
         if split != "test" and all(shard.split != split for shard in release.shards):
             notes.append(f"{name} is empty, as the {split} split is, and nanoGPT needs it.")
     output.write("meta.pkl", pickle.dumps({"vocab_size": tokenizer["vocab_size"]}, protocol=4))
-    output.write(TOKENIZER, read_checked(release, TOKENIZER))
+    output.write(TOKENIZER, release.read(TOKENIZER))
     return notes + _unmixed(release)
 
 
@@ -103,14 +101,14 @@ def _nanotron(release: ReleaseFolder, output: _Output) -> list[str]:
     if "|" in home or "\n" in home:
         raise UserError("nanotron cannot read a path with '|' or a line break. Export elsewhere.")
     # nanotron opens the tokenizer that the metadata names with transformers, which needs a folder.
-    output.write(f"tokenizer/{TOKENIZER}", read_checked(release, TOKENIZER))
+    output.write(f"tokenizer/{TOKENIZER}", release.read(TOKENIZER))
     described = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": tokenizer["eos"]}
     output.write("tokenizer/tokenizer_config.json", files.json_bytes(described))
     width = np.dtype(tokenizer["dtype"]).itemsize
     for shard in release.shards:
         name = f"{shard.split}/{shard.source}/{shard.number:05d}.ds"
-        ends = np.cumsum(megatron.document_lengths(read_checked(release, shard.idx)))
-        output.write(name, read_checked(release, shard.bin))
+        ends = np.cumsum(megatron.document_lengths(release.read(shard.idx)))
+        output.write(name, release.read(shard.bin))
         output.write(f"{name}.index", ends.astype("<u8").tobytes())
         output.write(f"{name}.metadata", f"{home}|{width}\n{shard.tokens}\n".encode())
     shares = source_shares(release.info)
@@ -125,7 +123,7 @@ def _nanotron(release: ReleaseFolder, output: _Output) -> list[str]:
 
 def _jsonl(release: ReleaseFolder, output: _Output) -> list[str]:
     for shard in release.shards:
-        text = pq.ParquetFile(pa.BufferReader(read_checked(release, shard.text)))
+        text = pq.ParquetFile(pa.BufferReader(release.read(shard.text)))
         with output.open(f"{shard.split}/{shard.source}-{shard.number:05d}.jsonl") as stream:
             for group in range(text.num_row_groups):
                 for record in text.read_row_group(group).to_pylist():

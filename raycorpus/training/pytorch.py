@@ -13,6 +13,7 @@ except ImportError as error:
     raise UserError("This needs PyTorch: pip install 'raycorpus[torch]'") from error
 
 Tensors = dict[str, torch.Tensor]
+_THE_LOADERS_OWN = {"batch_size", "shuffle", "sampler", "batch_sampler", "drop_last", "in_order"}
 
 
 class TorchDataset:
@@ -52,7 +53,7 @@ class TorchLoader:
     """
 
     def __init__(self, loader: Loader, **options: Any) -> None:
-        if taken := options.keys() & {"batch_size", "shuffle", "sampler", "in_order"}:
+        if taken := options.keys() & _THE_LOADERS_OWN:
             raise UserError(f"Leave out {min(taken)}: the Loader decides the batches and order.")
         self.loader, self._options = loader, options
 

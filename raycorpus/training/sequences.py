@@ -1,6 +1,5 @@
 """The packed sequences of one split: which tokens each one holds."""
 
-import hashlib
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property, lru_cache
@@ -17,7 +16,7 @@ from raycorpus.release import megatron
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import ShardInfo
 from raycorpus.training.packing import FORMAT_VERSION, Cutting, Extent, index_path, pack, tally
-from raycorpus.training.storage import Array, CachedFiles, LocalFiles, damaged
+from raycorpus.training.storage import Array, CachedFiles, LocalFiles
 
 _OPEN_SHARDS = 8192  # each takes up to four of the 65,530 mappings that Linux gives a process
 
@@ -32,16 +31,6 @@ class OpenShard(NamedTuple):
 
 
 Piece = tuple[OpenShard, int, int]  # its first token in the shard, and its size
-
-
-def read_checked(release: ReleaseFolder, name: str) -> bytes:
-    try:
-        data = files.read(release.url(name))
-    except FileNotFoundError:
-        raise damaged(release, name) from None
-    if hashlib.sha256(data).hexdigest() != release.info["files"][name]["sha256"]:
-        raise damaged(release, name)
-    return data
 
 
 class Sequences:
@@ -94,7 +83,7 @@ class Sequences:
             return Extent(shard.tokens, shard.tokens)
         if self._is_stored:
             return Extent(**self.release.info["packing"]["indexes"][index_path(shard)])
-        lengths = megatron.document_lengths(read_checked(self.release, shard.idx))
+        lengths = megatron.document_lengths(self.release.read(shard.idx))
         self._indexes[shard], extent = pack(lengths, self._cutting)
         return extent
 

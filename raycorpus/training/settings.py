@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from raycorpus.config.faults import describe
 from raycorpus.config.section import Section
 from raycorpus.config.training import Mixture, Packing
 from raycorpus.errors import UserError
@@ -39,8 +40,6 @@ def validated(kind: type[S], name: str, settings: Mapping[str, Any]) -> S:
     try:
         return kind.model_validate(settings)
     except ValidationError as error:
-        from raycorpus.config.load import describe
-
         raise UserError(f"{name}: {describe(error)}") from None
 
 

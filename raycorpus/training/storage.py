@@ -11,7 +11,6 @@ import pyarrow as pa
 import xxhash
 
 from raycorpus import files
-from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
 
 # A shuffled sequence is a few kilobytes of any shard, so caching whole shards would thrash.
@@ -24,13 +23,6 @@ Array = Sequence[int]  # only a slice of an array of bytes is taken, and that is
 Code = Literal["B", "i", "q"]
 
 
-def damaged(release: ReleaseFolder, name: str) -> UserError:
-    return UserError(
-        f"{release.url(name)} is missing or is not the file that the release lists. "
-        "Run `raycorpus verify`, and restore the release from a copy."
-    )
-
-
 class LocalFiles:
     def __init__(self, release: ReleaseFolder) -> None:
         self._release = release
@@ -41,9 +33,9 @@ class LocalFiles:
             with pa.memory_map(self._release.url(name)) as file:
                 data = memoryview(file.read_buffer()).cast("B")
         except FileNotFoundError:
-            raise damaged(self._release, name) from None
+            raise self._release.damaged(name) from None
         if len(data) != self._release.info["files"][name]["size"]:
-            raise damaged(self._release, name)
+            raise self._release.damaged(name)
         return data[part].cast(code)
 
 
@@ -85,12 +77,7 @@ class CachedFiles:
             if stored[:_SEAL_BYTES] == xxhash.xxh3_128_digest(label + stored[_SEAL_BYTES:]):
                 return stored[_SEAL_BYTES:]
         start, end = number * PAGE_BYTES, min((number + 1) * PAGE_BYTES, listed["size"])
-        try:
-            data = files.read(self._release.url(name), start, end)
-        except FileNotFoundError:
-            raise damaged(self._release, name) from None
-        if len(data) != end - start:
-            raise damaged(self._release, name)
+        data = self._release.part(name, start, end)
         if self._places:
             files.write(str(place), xxhash.xxh3_128_digest(label + data) + data)
         return data

@@ -1,13 +1,10 @@
 """From a step of training back to the documents in its batch."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from raycorpus import files
-from raycorpus.arrays import offsets_of
 from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER, ShardInfo
@@ -42,7 +39,7 @@ def trace_step(loader: Loader, step: int) -> list[Entry]:
                 entries.append(place | tokens)
                 by_shard[shard.info].append(entries[-1])
             column += size
-    tokenizer = load_tokenizer(files.read(loader.release.url(TOKENIZER)))
+    tokenizer = load_tokenizer(loader.release.read(TOKENIZER))
     for info, own in by_shard.items():
         _add_text(loader.release, info, own, tokenizer)
     records = _records(loader.release, [entry["id"] for entry in entries])
@@ -50,32 +47,19 @@ def trace_step(loader: Loader, step: int) -> list[Entry]:
 
 
 def _add_text(release: ReleaseFolder, shard: ShardInfo, own: list[Entry], tokenizer: Any) -> None:
-    dtype = np.dtype(release.info["tokenizer"]["dtype"])
     bounds = np.append(release.table(shard.sources, ["start"])["start"].to_numpy(), shard.tokens)
     own = sorted(own, key=lambda entry: entry["token_start"])
     numbers = np.searchsorted(bounds, [entry["token_start"] for entry in own], "right") - 1
-    documents = _documents(release, shard, numbers.tolist())
+    documents = release.rows(shard.text, numbers.tolist())
     for entry, number, document in zip(own, numbers, documents, strict=True):
         start, eos, text = int(bounds[number]), int(bounds[number + 1]) - 1, document["text"]
-        data = files.read(release.url(shard.bin), start * dtype.itemsize, eos * dtype.itemsize)
-        ids, first, last = np.frombuffer(data, dtype), len(text), len(text)
+        ids, first, last = release.tokens(shard, start, eos), len(text), len(text)
         if (begin := entry["token_start"]) < eos:
             first = token_span(tokenizer, ids, text, begin - start)[0] if begin > start else 0
         if entry["token_end"] < eos:
             last = token_span(tokenizer, ids, text, entry["token_end"] - 1 - start)[1]
         excerpt = text[first : min(last, first + _EXCERPT_CHARS)]
         entry |= {"id": document["id"], "char_start": first, "char_end": last, "excerpt": excerpt}
-
-
-def _documents(release: ReleaseFolder, shard: ShardInfo, numbers: list[int]) -> Iterator[Entry]:
-    """Rows of the shard's text by ascending number, reading each row group once."""
-    with release.parquet(shard.text) as file:
-        sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
-        firsts = offsets_of(np.array(sizes))
-        groups = np.searchsorted(firsts, numbers, "right") - 1
-        for group in np.unique(groups).tolist():
-            wanted = np.array(numbers)[groups == group] - firsts[group]
-            yield from file.read_row_group(group, ["id", "text"]).take(wanted).to_pylist()
 
 
 def _records(release: ReleaseFolder, ids: list[str]) -> dict[str, Entry]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from raycorpus import Release, UserError
+from raycorpus import Release
 from raycorpus.release.diff.causes import differences
 from tests.release.story import LONG, add_story, limited
 from tests.support import by_id, chinese, documents, run_cli
@@ -89,6 +89,25 @@ def test_each_setting_has_its_cause(first, path, cause):
         section = section[step]
     section[last] = 7
     assert [difference.cause for difference in differences(first, other)] == [cause]
+
+
+@pytest.mark.parametrize(
+    ("settings", "module"),
+    [
+        (limited({"min": 100, "max": 440}), "raycorpus.stages.decide.screen"),
+        ({"clean": {"pii": "keep"}}, "raycorpus.stages.read"),
+    ],
+)
+def test_records_that_only_other_code_changed(compare, story, first, tmp_path, settings, module):
+    """A release of other settings, which claims the first one's, is what other code would build."""
+    copy = Path(shutil.copytree(story.build(**settings).path, tmp_path / "recoded"))
+    info = json.loads((copy / "release.json").read_text("utf-8"))
+    info |= {key: first.info[key] for key in ("config", "rules")}
+    info["code"][module] = "edited"
+    (copy / "release.json").write_text(json.dumps(info))
+    found, records = compare(first, Release(copy))
+    assert found["causes"] == ["code"]
+    assert {tuple(row["causes"]) for row in records.values()} == {("code",)}
 
 
 def test_cleaning_renames_a_record_that_has_no_id(compare, story, first):
@@ -181,8 +200,3 @@ def test_the_command(first, stricter):
     assert json.loads(run_cli("diff", first.path, stricter.path, "--json").stdout) == first.diff(
         stricter
     )
-
-
-def test_nothing_is_written_into_a_release(first, stricter):
-    with pytest.raises(UserError, match="releases never change"):
-        first.diff(stricter, html=stricter.url("report.html"))

@@ -7,16 +7,21 @@ import pyarrow.parquet as pq
 import pytest
 
 from raycorpus import files
+from raycorpus.review.sample import sample
 from tests.support import chinese, documents
 
 QUESTION = chinese("question", 60)
-CARRIED = ["filename", "score", "safe"]
+# Users name carried columns, and our queries use these names too.
+AWKWARD = dict.fromkeys(("kind", "side", "bound", "pieces", "starts", "why", "name", "r"), "mine")
+CARRIED = ["filename", "score", "safe", *AWKWARD]
 
 
 @pytest.fixture
 def releases(corpus, s3):
     """From one to the other: a new benchmark, an edited word list and shorter segments."""
-    pages = [page | {"filename": "a.html", "score": 0.5, "safe": True} for page in documents(8)]
+    pages = [
+        page | {"filename": "a.html", "score": 0.5, "safe": True} | AWKWARD for page in documents(8)
+    ]
     pages[0]["text"] += QUESTION
     pages[1]["text"] += "赌博。" * 9
     pages[2]["score"] = 0.1
@@ -55,6 +60,12 @@ def test_each_feature_is_explained_and_blamed(releases, s3):
         False,
     )
     assert measurements["filename"]["value"] == "a.html"
+    assert measurements["why"]["value"] == "mine"
+    strata = sample(new, near="score")["strata"]
+    assert [(s["stratum"], s["population"]) for s in strata] == [
+        ("at least 0.2", 7),
+        ("below 0.2", 1),
+    ]
     book = new.explain("books:b")
     assert [relative["relation"] for relative in book["relatives"]] == ["segment of"] * 3
 

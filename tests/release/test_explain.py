@@ -84,7 +84,15 @@ def test_a_url_or_an_upstream_id_finds_the_record(first):
 
 @pytest.mark.parametrize(
     ("asked", "hint"),
-    [("wbe:long", "did you mean 'web'"), ("web:' OR ''='", "SOURCE:RECORD_ID"), ("\udcff", "URL")],
+    [
+        *((typed, "nearest is 'web:phone'") for typed in ("wbe:phone", "web:phoen", "phon")),
+        (
+            "http://example.org/long/",
+            "nearest is 'web:long', whose URL is https://example.org/long",
+        ),
+        ("web:' OR ''='", "SOURCE:RECORD_ID"),
+        ("\udcff", "URL"),
+    ],
 )
 def test_an_unknown_record_is_refused(first, asked, hint):
     with pytest.raises(UserError, match=hint):

@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 
 import raycorpus
 from raycorpus.release.pages.histogram import WIDTH, Histogram
-from raycorpus.stages.deny.denylist import Entry, deny_list_bytes
 from tests.release.story import HOSTILE, LONG, SECRET, limited
-from tests.support import by_id, data_files
+from tests.support import by_id, chinese, data_files, documents
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +87,7 @@ def test_the_comparison_shows_causes_examples_and_tokens(browser, first, stricte
 
 
 def test_denied_text_is_in_no_excerpt(story, first, tmp_path):
-    (tmp_path / "deny.jsonl").write_bytes(deny_list_bytes([Entry(id="web:secret")]))
+    (tmp_path / "deny.jsonl").write_text('{"id": "web:secret"}')
     denied = story.build(deny=str(tmp_path / "deny.jsonl"), **limited({"min": 100}))
     found = first.diff(denied, html=tmp_path / "forward.html")
     denied.diff(first, html=tmp_path / "backward.html")
@@ -97,6 +96,17 @@ def test_denied_text_is_in_no_excerpt(story, first, tmp_path):
     assert denied.explain("web:secret")["excerpt"] is None
     heir = next(e for row in found["summary"] for e in row["examples"] if e["knock_on"])
     assert (heir["id"], heir["cause"], heir["via"]) == ("rewrites:heir", "deny", "web:secret")
+
+
+def test_text_that_may_not_be_published_is_not_quoted(corpus):
+    texts = {name: chinese(name, 20) for name in ("short", "unlicensed", "blocked")}
+    corpus.add("closed", [{"text": texts["unlicensed"]}], license="proprietary")
+    blocked = {"text": texts["blocked"], "url": "https://blocked.example/"}
+    corpus.add("open", [{"text": texts["short"]}, blocked, *documents(2)], license="MIT")
+    rules = {"licenses": ["MIT"], "block_urls": ["blocked.example"]}
+    release = corpus.build(filters=limited({"min": 50})["filters"] | rules)
+    report = Path(release.url("report.html")).read_text("utf-8")
+    assert [name for name, text in texts.items() if text in report] == ["short"]
 
 
 def test_a_release_with_nothing_in_it_has_its_pages(browser, corpus, tmp_path):

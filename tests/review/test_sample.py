@@ -26,7 +26,7 @@ def test_strata(reviewed):
         for source in ("ads", "good")
         for status, population in (("kept", 100), ("rejected", 20))
     ]
-    assert sample(reviewed[1], among=Among(languages=["en"]))["ids"] == []
+    assert sample(reviewed[1], among=Among(statuses=["kept"], reasons=["units"]))["ids"] == []
     by_length = sample(reviewed[1], 1, by=["length"])["strata"]
     short = sum(len(text) < 100 for text in reviewed[2].values())
     assert [s["population"] for s in by_length] == [short, 240 - short]
@@ -51,6 +51,7 @@ def test_either_side_of_a_limit(reviewed, near, limit):
     ("options", "message"),
     [
         ({"by": ["sorce"]}, "did you mean 'source'"),
+        ({"among": Among(languages=["zh-cn"])}, "did you mean 'zh'"),
         ({"near": "chars"}, "no limit on chars"),
         ({"near": "chars=many"}, "not a number"),
         ({"among": Among(reasons=["unit"])}, "did you mean 'units'"),
@@ -70,7 +71,10 @@ def test_denied_text_is_withheld_and_a_lost_cache_is_named(reviewed, tmp_path):
     withheld = {r["id"]: r["no_text"] for r in sample(moved, 1000)["records"] if not r["text"]}
     assert withheld == {"good:0": DENIED, "good:100": DENIED}
 
-    for record in sample(release, 3, by=["status"], workspace=str(tmp_path / "none"))["records"]:
+    with pytest.raises(UserError, match="has no folder `cache`"):
+        sample(release, workspace=str(tmp_path))
+    (tmp_path / "cache").mkdir()
+    for record in sample(release, 3, by=["status"], workspace=str(tmp_path))["records"]:
         expected = (texts[record["id"]], None) if record["status"] == "kept" else (None, CACHE_GONE)
         assert (record["text"], record["no_text"]) == expected
 

@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 
 from raycorpus import UserError
@@ -108,7 +107,7 @@ def test_a_url_pattern_also_blanks_the_excerpt_of_an_unreadable_record(family):
 
 def test_a_mistyped_name_is_not_taken_for_a_takedown(family):
     family.build()
-    with pytest.raises(UserError, match="has a record 'secret'"):
+    with pytest.raises(UserError, match=r"has a record 'secret'.*nearest is 'site:secret'"):
         forget(family.config(), id="secret")
     with pytest.raises(UserError, match="did you mean 'site'"):
         forget(family.config(), source="sight")
@@ -228,21 +227,8 @@ def test_a_source_too_large_for_the_list_is_refused(corpus, monkeypatch):
     corpus.add("a", documents(3))
     corpus.build()
     monkeypatch.setattr(denylist, "MOST_ENTRIES", 2)
-    with pytest.raises(UserError, match="would make 3"):
+    with pytest.raises(UserError, match="at most 2 entries"):
         forget(corpus.config(), source="a")
-
-
-@pytest.mark.parametrize(
-    "glob", ["https://a.example/张三*", "a.example/张三", "*/%e5%bc%a0%e4%b8%89", "A.example/张*"]
-)
-def test_a_url_matches_however_a_browser_shows_it(glob):
-    urls = [
-        "https://a.example/张三",
-        "https://a.example/%E5%BC%A0%E4%B8%89",
-        "https://a.example/李",
-    ]
-    matches = pc.match_substring_regex(pa.array(urls), denylist.url_pattern(glob))
-    assert matches.to_pylist() == [True, True, False]
 
 
 def test_a_config_that_lost_its_deny_list_is_refused(corpus):
@@ -251,3 +237,38 @@ def test_a_config_that_lost_its_deny_list_is_refused(corpus):
     with pytest.raises(UserError, match=r"forgotten in .*test.deny.jsonl.*renamed.deny.jsonl"):
         corpus.build(name="renamed")
     assert len(denied(corpus.build(name="renamed", deny="test.deny.jsonl"))) == 3
+
+
+def test_a_deleted_deny_list_lifts_nothing(corpus):
+    corpus.add("a", documents(3))
+    Path(forget(corpus.config(), source="a")["deny_list"]).unlink()
+    with pytest.raises(UserError, match="that file is gone"):
+        corpus.build()
+
+
+def test_a_dropped_text_that_the_cache_lost_is_learned_from_its_input(corpus):
+    other = chinese("other", 1000)
+    records = [{"id": "rejected", "text": SECRET}, {"id": "gone", "text": other}]
+    corpus.add("a", records[:1])
+    raw = corpus.add("a", records[1:], file="more.jsonl")
+    corpus.build(filters={"preset": "none", "limits": {"chars": {"max": 10}}})
+    shutil.rmtree(corpus.folder / "work/cache")
+    raw.unlink()
+    result = run_cli("forget", corpus.config(), "--id", "a:rejected", "--id", "a:gone", "--json")
+    assert json.loads(result.stdout)["texts_not_found"] == ["a:gone"]
+    assert "such as a:gone" in result.stderr
+    corpus.add("a", [{"id": "near", "text": NEAR}, {"id": "same", "text": other}])
+    assert denied(corpus.build()) == {"a:near", "a:same"}
+
+
+def test_gc_learns_a_text_that_was_forgotten_before_it_was_read(corpus):
+    corpus.add("a", [{"id": "secret", "text": SECRET, "url": "http://a.example/1"}])
+    forget(corpus.config(), url="https://a.example/1")
+    corpus.build()
+    corpus.add("a", [{"id": "near", "text": NEAR}])
+    for added in (1, 0):
+        garbage = find_garbage(load_config(corpus.config()))
+        garbage.remove()
+        assert garbage.summary()["added_to_deny_list"] == added
+        assert [Path(url).name for url in garbage.unchecked_files] == ["part.jsonl"]
+    assert denied(corpus.build()) == {"a:near"}

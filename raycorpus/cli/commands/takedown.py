@@ -1,6 +1,6 @@
 """Commands that honour a takedown: forget and gc."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,53 +8,70 @@ from raycorpus.cli.options import AsJson, ConfigPath, Overrides
 from raycorpus.cli.output import complain, say, say_json, say_table
 
 _ROWS_SHOWN = 20
+_PLACES = {
+    "releases_with_denied_text": "These releases still hold denied text. Only you can delete them",
+    "raw_files_with_denied_text": "These raw files still hold denied text. Only you can edit them",
+    "raw_files_changed_since": (
+        "These raw files held denied text and have changed since. To check them, pin, build and "
+        "run gc again"
+    ),
+}
 
 
 def forget(
     config: ConfigPath,
-    id: Annotated[str | None, typer.Option(help="A record's id, as SOURCE:RECORD_ID.")] = None,
-    url: Annotated[
-        str | None, typer.Option(metavar="GLOB", help="Such as 'https://a.example/*'.")
+    id: Annotated[
+        list[str] | None, typer.Option(metavar="SOURCE:RECORD_ID", help="One record.")
     ] = None,
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="A whole source.")] = None,
+    url: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="An address, or a pattern such as 'a.example/*'."),
+    ] = None,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A whole source.")
+    ] = None,
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Keep records out of later builds.
 
-    Their copies and their descendants are left out too.
+    Their copies and their descendants are left out too. Each option may be repeated.
     """
     from raycorpus.config.load import load_config
     from raycorpus.takedown import forget as library
 
     result = library.forget(load_config(config, overrides or ()), id=id, url=url, source=source)
-    if not result["releases"]:
+    for glob in result["unmatched_urls"]:
+        complain(f"Warning: no release has a URL like {glob}. Later builds will leave out any.")
+    if lost := result["texts_not_found"]:
         complain(
-            "Warning: no release holds such a record. Later builds will leave out any that match."
+            f"Warning: the text of {len(lost):,} records, such as {lost[0]}, is no longer in the "
+            "cache, a release or the inputs, so a near copy that comes later would not be "
+            "recognised. If you can, restore the pinned input file and forget them again."
         )
     if as_json:
         say_json(result)
         return
     for release in result["releases"]:
-        ranges = {span["id"]: span for span in release["tokens"]}
-        rows = [
-            (
-                r["id"],
-                r["status"],
-                r["why"],
-                *(ranges.get(r["id"], {}).get(k) for k in ("shard", "start", "end")),
-            )
-            for r in release["records"]
-        ]
-        say(f"{release['release']}: {len(rows):,} records, {len(ranges):,} of them in its tokens")
-        say_table(["id", "status", "denied by", "shard", "start", "end"], rows[:_ROWS_SHOWN])
-        say(
-            f"and {len(rows) - _ROWS_SHOWN:,} more; --json lists all\n"
-            if rows[_ROWS_SHOWN:]
-            else ""
-        )
+        _say_affected(release)
     say(f"Added {result['added']:,} entries to {result['deny_list']}.")
     say("Releases never change. Build again for one without them; `raycorpus gc` clears the cache.")
+
+
+def _say_affected(release: dict[str, Any]) -> None:
+    records = release["records"]
+    spans = {span["id"]: (span["shard"], span["start"], span["end"]) for span in release["tokens"]}
+    say(f"{release['release']}: {len(records):,} records, {len(spans):,} of them in its tokens")
+    say_table(
+        ["id", "status", "denied by", "shard", "start", "end"],
+        [
+            (r["id"], r["status"], r["why"], *spans.get(r["id"], [None] * 3))
+            for r in records[:_ROWS_SHOWN]
+        ],
+    )
+    if len(records) > _ROWS_SHOWN:
+        say(f"and {len(records) - _ROWS_SHOWN:,} more; --json lists all")
+    say()
 
 
 def gc(
@@ -78,14 +95,15 @@ def gc(
             ["cache entries", "files", "bytes"],
             [(k, *summary[v].values()) for k, v in kinds.items()],
         )
-        for heading, places in (("releases", garbage.releases), ("raw files", garbage.raw_files)):
-            if places:
-                say(f"\nThese {heading} still hold denied text, and only you can erase it there:")
-                say("\n".join(f"  {place}" for place in places))
+        for key, heading in _PLACES.items():
+            if summary[key]:
+                say("\n  ".join([f"\n{heading}:", *summary[key]]))
     if garbage.build_running:
         complain("A build is running, so its new entries stay. Run gc again when it has ended.")
     if not dry_run:
         garbage.remove()
+        if learned := summary["added_to_deny_list"]:
+            complain(f"Added {learned:,} entries to the deny list, so that these texts stay out.")
     if as_json:
         say_json(summary | {"removed": not dry_run})
     else:

@@ -68,7 +68,7 @@ def _trace_step(
     as_json: bool,
 ) -> None:
     from raycorpus import files
-    from raycorpus.config.load import with_overrides
+    from raycorpus.config.overrides import with_overrides
     from raycorpus.training.trace import trace_step
 
     changes = with_overrides({}, overrides)

@@ -47,7 +47,7 @@ def ablate(
     as_json: AsJson = False,
 ) -> None:
     """Compare releases by training a tiny model on each. Run it again to resume."""
-    from raycorpus.config.load import with_overrides
+    from raycorpus.config.overrides import with_overrides
     from raycorpus.training.ablation.compare import ablate
     from raycorpus.training.ablation.recipe import Recipe
     from raycorpus.training.settings import validated

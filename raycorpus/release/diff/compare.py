@@ -14,6 +14,7 @@ from raycorpus.release.diff.pairs import pair_records
 from raycorpus.release.diff.totals import token_changes
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import DENIED, FORMAT_VERSION
+from raycorpus.release.paths import file_to_write
 from raycorpus.release.sql import Database, database, literal, rows
 
 Place = str | os.PathLike[str] | None
@@ -23,7 +24,9 @@ _EXAMPLES = 5  # of each row of the summary
 
 
 def compare(old: ReleaseFolder, new: ReleaseFolder, records: Place, html: Place) -> dict[str, Any]:
-    records, html = (_target(place, old, new) for place in (records, html))
+    records, html = (file_to_write(place) if place else None for place in (records, html))
+    if records and records == html:
+        raise UserError(f"--records and --html both name {records}. Give each its own file.")
     found = differences(old, new)
     with database() as db:
         pair_records(db, old, new)
@@ -42,25 +45,11 @@ def compare(old: ReleaseFolder, new: ReleaseFolder, records: Place, html: Place)
         }
         if records:
             _write_records(db, records)
-        if html:
-            from raycorpus.release.pages.comparison import comparison_page
+    if html:
+        from raycorpus.release.pages.comparison import comparison_page
 
-            files.write(html, comparison_page(db, old, new, result))
+        files.write(html, comparison_page(old, new, result))
     return result
-
-
-def _target(place: Place, *releases: ReleaseFolder) -> str | None:
-    """Refuses a file that cannot be written, before any work is done."""
-    if place is None:
-        return None
-    url = files.absolute(place)
-    if any(url.startswith(f"{release.path}/") for release in releases):
-        raise UserError(
-            f"{url} is inside a release, and releases never change. Write it elsewhere."
-        )
-    if files.filesystem(url).isdir(url):
-        raise UserError(f"{url} is a folder. Name the file to write, such as {url}/changes.")
-    return url
 
 
 def _merged(found: list[Difference], old: ReleaseFolder, new: ReleaseFolder) -> list[Any]:

@@ -6,12 +6,9 @@ from raycorpus.release.documents import excerpts, find_documents
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.pages import composition
 from raycorpus.release.pages.render import render
-from raycorpus.release.sql import Database
 
 
-def comparison_page(
-    db: Database, old: ReleaseFolder, new: ReleaseFolder, found: dict[str, Any]
-) -> bytes:
+def comparison_page(old: ReleaseFolder, new: ReleaseFolder, found: dict[str, Any]) -> bytes:
     totals = [composition.accounts(release)[1] for release in (old, new)]
     reasons = [dict(total["reasons"]) for total in totals]
     examples = [example for row in found["summary"] for example in row["examples"]]
@@ -24,14 +21,14 @@ def comparison_page(
         totals=totals,
         reasons=[(r, reasons[0].get(r, 0), reasons[1].get(r, 0)) for r in reasons[1] | reasons[0]],
         texts={
-            "old": _texts(db, old, new, examples, "old"),
-            "new": _texts(db, new, old, examples, "new"),
+            "old": _texts(old, new, examples, "old"),
+            "new": _texts(new, old, examples, "new"),
         },
     )
 
 
 def _texts(
-    db: Database, release: ReleaseFolder, other: ReleaseFolder, examples: list[Any], side: str
+    release: ReleaseFolder, other: ReleaseFolder, examples: list[Any], side: str
 ) -> dict[str, str]:
     """Excerpts of the examples that `release` keeps, unless the other release may deny them."""
     # A text that the other release lacks has no row there to say whether it is denied.
@@ -47,4 +44,4 @@ def _texts(
         and not example["denied"]
         and not (wary and {"added", "removed", "edited"} & set(example["changes"]))
     ]
-    return excerpts(release, find_documents(db, release, kept))
+    return excerpts(release, find_documents(release, kept))

@@ -1,36 +1,18 @@
 """Excerpts from either side of each limit. A dropped record's text is only in the workspace."""
 
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
-import pyarrow as pa
-
+from raycorpus.release.blocks import BlockTexts
 from raycorpus.release.documents import shortened
-from raycorpus.release.pages.signals import Candidate, Signal
+from raycorpus.release.pages.signals import Signal
 
 _MOST_BLOCKS = 8
 _ON_EACH_SIDE = 2
 
 
-@dataclass(frozen=True)
-class BlockTexts:
-    """The texts of the ledger's rows, in its order, cut into blocks that are read whole."""
-
-    rows: list[int]
-    read: Callable[[int], pa.ChunkedArray]
-
-
 def examples(signals: list[Signal], blocks: BlockTexts) -> dict[tuple[str, bool], list[Any]]:
     """By signal, and by whether the record passes its limit."""
-    starts = list(accumulate(blocks.rows, initial=0))
-
-    def block_of(candidate: Candidate) -> int:
-        return bisect_right(starts, candidate.row) - 1
-
     sides = [
         (signal.name, passes, candidates)
         for signal in signals
@@ -38,16 +20,13 @@ def examples(signals: list[Signal], blocks: BlockTexts) -> dict[tuple[str, bool]
         # Beside a limit that nothing fails, the nearest passing record shows nothing.
         if signal.candidates[kind, False]
     ]
-    chosen = _cover([[block_of(candidate) for candidate in own] for _, _, own in sides])
+    chosen = _cover([[blocks.block_of(c.row) for c in own] for _, _, own in sides])
     shown = [
-        (name, passes, [c for c in own if block_of(c) in chosen][:_ON_EACH_SIDE])
+        (name, passes, [c for c in own if blocks.block_of(c.row) in chosen][:_ON_EACH_SIDE])
         for name, passes, own in sides
     ]
-    texts = {}
-    for block in sorted({block_of(c) for _, _, own in shown for c in own}):
-        column = blocks.read(block)
-        for row in {c.row for _, _, own in shown for c in own if block_of(c) == block}:
-            texts[row] = shortened(column[row - starts[block]].as_py())
+    rows = {c.row for _, _, own in shown for c in own}
+    texts = {row: shortened(text) for row, text in blocks.texts(rows) if text is not None}
     found: dict[tuple[str, bool], list[Any]] = {}
     for name, passes, own in shown:
         excerpts = [{"id": c.id, "value": float(c.value), "text": texts[c.row]} for c in own]

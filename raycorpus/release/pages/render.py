@@ -5,8 +5,10 @@ from functools import cache
 from typing import Any
 
 import jinja2
+from platformdirs import user_cache_path
 
 from raycorpus.release import wording
+from raycorpus.versions import code_version
 
 # Control codes cannot be shown, and direction marks would reorder the text around them.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -20,7 +22,11 @@ def render(template: str, **context: Any) -> bytes:
 
 @cache
 def _environment() -> jinja2.Environment:
+    # Compiling the templates is a quarter of the work, and every build waits for it.
+    compiled = user_cache_path("raycorpus") / "templates" / code_version(__name__)
+    compiled.mkdir(parents=True, exist_ok=True)
     environment = jinja2.Environment(
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(compiled)),
         loader=jinja2.PackageLoader("raycorpus.release.pages"),
         autoescape=jinja2.select_autoescape(),
         undefined=jinja2.StrictUndefined,

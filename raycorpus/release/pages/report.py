@@ -1,12 +1,14 @@
 """The two pages in every release: `report.html` and the data card."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from raycorpus import files
+from raycorpus.release.blocks import BlockTexts
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import SPLITS, STATUSES
 from raycorpus.release.pages import composition, histogram
-from raycorpus.release.pages.examples import BlockTexts, examples
+from raycorpus.release.pages.examples import examples
 from raycorpus.release.pages.render import render
 from raycorpus.release.pages.signals import survey
 from raycorpus.release.sql import add_view, database
@@ -20,13 +22,14 @@ def release_pages(
     sources, total = composition.accounts(release)
     shared = {"info": release.info, "sources": sources, "total": total, "splits": SPLITS}
     shared["statuses"] = [s for s in STATUSES if s != "segmented" or total["records"][s]]
-    with database() as db:
+    with ThreadPoolExecutor(1) as beside, database() as db:
+        surveyed = beside.submit(survey, release)
         add_view(db, "ledger", release, release.ledger_files)
         shared["edits"] = composition.edits(db, release)
         shared["composition"] = composition.before_and_after(db)
         largest, covered = composition.groups(db)
         licences = composition.licences(db)
-    signals = survey(release)
+    signals = surveyed.result()
     edit_columns = release.info["edit_columns"]
     report = render(
         REPORT,

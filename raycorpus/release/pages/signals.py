@@ -18,6 +18,8 @@ from raycorpus.release.rules import measured_columns
 
 _CANDIDATES = 40  # on each side of a limit, so that a few blocks hold some of every side
 _BATCH_ROWS = 1 << 16
+# The report is published with the release, and these records were left out so as not to be.
+_NEVER_QUOTED = (DENIED, CONTAMINATED, "license", "blocked_url")
 
 Bound = tuple[str, float]  # `min` or `max`, and its value
 
@@ -99,7 +101,7 @@ def _ranges(release: ReleaseFolder) -> dict[str, tuple[float, float, bool]]:
 def _count(signals: list[Signal], batch: pa.RecordBatch, first: int, rules: dict[str, Any]) -> None:
     kept, rejected = (values(pc.equal(batch["status"], status)) for status in ("kept", "rejected"))
     showable = rejected.copy()
-    withheld = pc.is_in(batch["reasons"].flatten().field("rule"), pa.array([DENIED, CONTAMINATED]))
+    withheld = pc.is_in(batch["reasons"].flatten().field("rule"), pa.array(_NEVER_QUOTED))
     showable[values(pc.list_parent_indices(batch["reasons"]).filter(withheld))] = False
     by_language = rules["by_language"]
     tables = [*by_language.values(), rules["limits"]]

@@ -1,6 +1,7 @@
 """Finds the records of each block that the deny list strikes."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +11,13 @@ from raycorpus.arrays import values
 from raycorpus.config.corpus import Config
 from raycorpus.config.privacy import Clean
 from raycorpus.engine.runner import Runner
-from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.store import Blob, Store, table_bytes
 from raycorpus.engine.task import Task
 from raycorpus.release.layout import DENIED
 from raycorpus.stages.blocks import Block, measurements
 from raycorpus.stages.decide.reasons import reasons
-from raycorpus.stages.deny.denylist import Entry
-from raycorpus.stages.deny.matching import by_name, by_text, denial_view, entries_table
+from raycorpus.stages.deny.denylist import DenyList
+from raycorpus.stages.deny.matching import Matcher, denial_view
 from raycorpus.stages.measure.matching import Fingerprints, Sketches
 from raycorpus.stages.measure.rejections import rejection_column
 from raycorpus.text.texts import Texts
@@ -43,15 +44,19 @@ class Deny(Task[Blob]):
     threshold: float
 
     def run(self, store: Store) -> Blob:
-        entries, records = store.table(self.entries), measurements(store, self.columns)
+        matcher = _matcher(store, self.entries, self.threshold)
+        records = measurements(store, self.columns)
         records = records.append_column("source", pa.repeat(self.source, len(records)))
-        copies = by_text(
-            entries, records["fingerprint"], store.table(self.sketches), self.threshold
-        )
-        why = pc.coalesce(by_name(entries, records), copies)
+        copies = matcher.by_text(records["fingerprint"], store.table(self.sketches))
+        why = pc.coalesce(matcher.by_name(records), copies)
         rows = np.flatnonzero(values(why.is_valid()))
         found = rejection_column(reasons(rows, DENIED, detail=why.drop_null()), len(records))
         return store.put_table(pa.table({"denied": found}))
+
+
+@lru_cache(1)
+def _matcher(store: Store, entries: Blob, threshold: float) -> Matcher:
+    return Matcher(store.table(entries), threshold)
 
 
 @dataclass(frozen=True)
@@ -63,22 +68,22 @@ class Denials:
 def deny(
     runner: Runner,
     config: Config,
-    entries: list[Entry],
+    listed: DenyList,
     as_read: list[Block],
     relations: list[Blob],
 ) -> list[Denials]:
     """For each block, or for none if the list is empty. Under default cleaning the fingerprints
     and sketches are those that measure has already made."""
-    if not entries:
+    if not len(listed.entries):
         return []
     texts = [block.texts for block in as_read]
     if config.clean != Clean():
         texts = runner.run(STAGE, [Mask(blob) for blob in texts])
     views = runner.run(STAGE, [view(blob) for blob in texts for view in (Fingerprints, Sketches)])
-    listed = runner.store.put_table(entries_table(entries))
+    entries = runner.store.put(table_bytes(listed.entries, None))  # hashes do not compress
     tasks = [
         Deny(
-            listed,
+            entries,
             config.sources[block.source].name,
             [block.records, views[2 * i], relations[i]],
             views[2 * i + 1],

@@ -1,34 +1,37 @@
 """Keeps a deny list from being left behind.
 
 A missing list reads as an empty one. So `forget` notes in the workspace where it wrote, and a
-config that was renamed, copied or uploaded without its list is refused.
+config whose list was deleted, or not renamed, copied or uploaded with it, is refused.
 """
 
 from raycorpus import files
 from raycorpus.config.corpus import Config
 from raycorpus.errors import UserError
-from raycorpus.stages.deny.denylist import FORMAT_VERSION, Entry, read_deny_list
+from raycorpus.stages.deny.denylist import FORMAT_VERSION, DenyList, read_deny_list
 
-
-def _witness_url(config: Config) -> str:
-    return f"{config.locate(config.workspace)}/forgotten.json"
+_WITNESS = "forgotten.json"
 
 
 def leave_witness(config: Config) -> None:
     witness = {"format_version": FORMAT_VERSION, "deny_list": config.deny_url}
-    files.write_json(_witness_url(config), witness)
+    files.write_json(f"{config.locate(config.workspace)}/{_WITNESS}", witness)
 
 
-def deny_list_of(config: Config) -> list[Entry]:
-    """Its entries. Deleting the list from where `forget` wrote it lifts them all."""
+def witnessed_list(workspace: str) -> list[str]:
+    """Where `forget` last wrote for this workspace, if it ever did."""
+    url = f"{workspace}/{_WITNESS}"
+    return [files.read_json(url)["deny_list"]] if files.exists(url) else []
+
+
+def deny_list_of(config: Config) -> DenyList:
     url = config.deny_url
-    if not files.exists(url) and files.exists(_witness_url(config)):
-        written = files.read_json(_witness_url(config))["deny_list"]
-        if written != url:
-            ignored = " Ray does not upload what .gitignore lists." * files.is_uploaded(url)
-            raise UserError(
-                f"Records of this workspace were forgotten in {written}, but this config's deny "
-                f"list, {url}, does not exist.{ignored} Copy the list there or name it in `deny`. "
-                "To deny nothing, make an empty file there."
-            )
+    for written in () if files.exists(url) else witnessed_list(config.locate(config.workspace)):
+        ignored = " Ray does not upload what .gitignore lists." * files.is_uploaded(url)
+        problem = f"this config's deny list, {url}, does not exist.{ignored} Copy the list there"
+        if written == url:
+            problem = "that file is gone. Restore it"
+        raise UserError(
+            f"Records of this workspace were forgotten in {written}, but {problem}, or name it "
+            "in `deny`. To deny nothing, make an empty file there."
+        )
     return read_deny_list(url)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from raycorpus.engine.runner import Runner
-from raycorpus.engine.store import Blob, Store
+from raycorpus.engine.store import Store
 from raycorpus.engine.task import Task
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.stages.publish.cached_texts import block_texts
 
 
 @dataclass(frozen=True)
@@ -17,15 +18,10 @@ class RenderPages(Task[dict[str, str]]):
     build: dict[str, Any]
 
     def run(self, store: Store) -> dict[str, str]:
-        from raycorpus.release.pages.examples import BlockTexts
         from raycorpus.release.pages.report import release_pages
         from raycorpus.training.blend import megatron_arguments
 
-        blocks = self.build["blocks"]
-        texts = BlockTexts(
-            [block["rows"] for block in blocks],
-            lambda number: store.table(Blob(**blocks[number]["texts"]))["text"],
-        )
+        texts = block_texts(store, self.build, "texts")
         release = ReleaseFolder(self.folder, self.info)
         pages = release_pages(release, self.build, texts, megatron_arguments(self.info))
         return {name: content.decode() for name, content in pages.items()}

@@ -11,6 +11,7 @@ from raycorpus import files
 from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER
+from raycorpus.release.paths import outside_releases
 from raycorpus.training.ablation.heldout import hold_out
 from raycorpus.training.ablation.recipe import Recipe
 
@@ -32,7 +33,7 @@ def ablate(
         raise UserError(f"ablate needs {' and '.join(missing)}: pip install 'raycorpus[torch]'")
     from raycorpus.training.ablation.train import train
 
-    folder, origin = files.absolute(folder), validation or releases[0]
+    folder, origin = outside_releases(folder), validation or releases[0]
     held_out = hold_out(origin, releases, recipe)
     results = []
     for name, release in zip(_names(releases), releases, strict=True):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from raycorpus import files
 from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER
@@ -53,7 +52,7 @@ def hold_out(origin: ReleaseFolder, releases: Sequence[ReleaseFolder], recipe: R
 
 
 def tokenized(release: ReleaseFolder, texts: list[str]) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    tokenizer = load_tokenizer(files.read(release.url(TOKENIZER)))
+    tokenizer = load_tokenizer(release.read(TOKENIZER))
     return encode(tokenizer, texts, release.info["tokenizer"]["eos_id"], "int64")
 
 

@@ -1,0 +1,68 @@
+"""Matches records' URLs against the deny list's, however a browser or a crawler spells them.
+
+The scheme, a leading `www.`, a trailing slash, letter case and percent-encoding make no difference.
+"""
+
+import re
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from raycorpus.arrays import single, values
+from raycorpus.stages.deny.lookup import positions_in
+
+_WILDCARD = re.compile(r"(\*|\?(?![\w.%\[\]-]+=))")  # a `?` that starts a query is only itself
+_PREFIX = r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?"
+_PATTERN_CHARS = 20_000  # in one expression, so that RE2's automaton stays within its memory
+
+
+def has_wildcard(glob: str) -> bool:
+    return bool(_WILDCARD.search(glob))
+
+
+class Addresses:
+    """Whole addresses are looked up, and only globs with a wildcard are tried on each URL."""
+
+    def __init__(self, globs: list[str]) -> None:
+        whole = [glob.strip() for glob in globs if not has_wildcard(glob)]
+        self._whole = _bare(_folded(pa.array(whole, pa.string())))
+        self._patterns: list[str] = []
+        for pattern in sorted(_pattern(glob) for glob in globs if has_wildcard(glob)):
+            if self._patterns and len(self._patterns[-1]) + len(pattern) < _PATTERN_CHARS:
+                self._patterns[-1] += f"|{pattern}"
+            else:
+                self._patterns.append(pattern)
+
+    def match(self, urls: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
+        if not (len(self._whole) or self._patterns):
+            return np.zeros(len(urls), bool)
+        folded = _folded(pc.utf8_trim_whitespace(single(urls)))
+        found = values(positions_in(_bare(folded), self._whole).is_valid())
+        for pattern in self._patterns:
+            matches = pc.match_substring_regex(folded, f"(?s)^{_PREFIX}(?:{pattern})/*$")
+            found |= values(matches.fill_null(False))
+        return found
+
+
+def _folded(urls: pa.Array) -> pa.Array:
+    encoded = pc.match_substring(urls, "%").fill_null(False)
+    # Bytes of another encoding stay apart, as escapes.
+    plain = [unquote(url, errors="backslashreplace") for url in urls.filter(encoded).to_pylist()]
+    return pc.utf8_lower(pc.replace_with_mask(urls, encoded, pa.array(plain, pa.string())))
+
+
+def _bare(urls: pa.Array) -> pa.Array:
+    return pc.utf8_rtrim(
+        pc.replace_substring_regex(urls, f"^{_PREFIX}", "", max_replacements=1), "/"
+    )
+
+
+def _pattern(glob: str) -> str:
+    bare = re.sub(f"(?i)^{_PREFIX}", "", glob.strip()).rstrip("/")
+    parts = _WILDCARD.split(bare)
+    parts[::2] = map(re.escape, _folded(pa.array(parts[::2])).to_pylist())
+    parts[1::2] = (".*" if wildcard == "*" else "." for wildcard in parts[1::2])
+    return "".join(parts)
