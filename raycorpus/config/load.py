@@ -13,8 +13,6 @@ from raycorpus.config.overrides import with_overrides
 from raycorpus.config.yaml_text import look_alike_in, parse_yaml
 from raycorpus.errors import UserError, nearest
 
-__all__ = ["ConfigLike", "describe", "load_config", "with_overrides"]
-
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | Config
 
 

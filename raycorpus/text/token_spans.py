@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ def token_span(
 ) -> tuple[int, int]:
     """The half-open range of code points that `ids[position]` touches. `ids` has no EOS."""
     distinct, which = np.unique(ids, return_inverse=True)
-    pieces = _pieces(tokenizer, distinct.tolist())
+    pieces = list(map(_speller(tokenizer), distinct.tolist()))
     spelled = b"".join([pieces[i] for i in which.tolist()])
     offsets = offsets_of(np.array([len(piece) for piece in pieces])[which])
     starts_character = np.frombuffer(spelled + b" ", np.uint8) & 0xC0 != 0x80
@@ -31,22 +33,25 @@ def token_span(
     return (start, end) if seen == text else _align(seen, text, start, end)
 
 
-def _pieces(tokenizer: tokenizers.CompiledTokenizer, ids: list[int]) -> list[bytes]:
-    """The bytes that each token stands for."""
+@lru_cache(maxsize=2)
+def _speller(tokenizer: tokenizers.CompiledTokenizer) -> Callable[[int], bytes]:
+    """From an id to the bytes that it stands for."""
     byte_level = tokenizer.token_to_id("Ġ") is not None and tokenizer.token_to_id("Ċ") is not None
     byte_level = byte_level and tokenizer.token_to_id("▁") is None
-    added, pieces = tokenizer.added_tokens, []
-    for id in ids:
+    added = tokenizer.added_tokens
+
+    @cache
+    def piece(id: int) -> bytes:
         token = tokenizer.id_to_token(id) or ""
         if id in added and not _BYTE_TOKEN.fullmatch(token):  # if special, the unknown token
-            pieces.append("\ufffd".encode() if added[id].special else added[id].content.encode())
-        elif byte_level:
-            pieces.append(unspell(token))
-        elif match := _BYTE_TOKEN.fullmatch(token):
-            pieces.append(bytes.fromhex(match[1]))
-        else:
-            pieces.append(re.sub(r"^##(?=.)|(?<=.)</w>$", "", token).replace("▁", " ").encode())
-    return pieces
+            return ("\ufffd" if added[id].special else added[id].content).encode()
+        if byte_level:
+            return unspell(token)
+        if match := _BYTE_TOKEN.fullmatch(token):
+            return bytes.fromhex(match[1])
+        return re.sub(r"^##(?=.)|(?<=.)</w>$", "", token).replace("▁", " ").encode()
+
+    return piece
 
 
 def _skeleton(text: str, kinds: str) -> tuple[str, NDArray[Any]]:
