@@ -28,7 +28,7 @@ from benchmarks.processes import Process, measure
 from cluster.rehearsal.minio import Minio, free_port, use_aws_environment
 from cluster.rehearsal.proxy import Proxy
 from raycorpus import files
-from raycorpus.stages.footprint import estimate_disk
+from raycorpus.forecast import forecast
 
 _BUCKET = "s3://scale"
 _WARM_UP_BYTES = 2e6
@@ -110,7 +110,7 @@ def build(inputs: Path, written: Written, tokenizer: Path, on_s3: bool) -> Figur
         )
         requests = proxy.requests.copy() if proxy else {}
         built = json.loads(usage.stdout)
-        listed = [(file.name, file.stat().st_size) for file in inputs.glob("*/*")]
+        estimated = forecast(scratch / "c.yaml")["disk"]
         return Figures(
             written.records,
             written.text_bytes,
@@ -123,7 +123,7 @@ def build(inputs: Path, written: Written, tokenizer: Path, on_s3: bool) -> Figur
             files.filesystem(work).du(f"{work}/cache"),
             files.filesystem(work).du(f"{work}/releases"),
             max(sizes.values()),
-            estimate_disk(listed).peak,
+            estimated["cache"] + estimated["release"],
             sum(stage["computed"] for stage in built["stages"].values()),
             sum(requests.get(kind, 0) for kind in ("PUT", "POST", "LIST")),
             sum(requests.get(kind, 0) for kind in ("GET", "HEAD", "DELETE")),

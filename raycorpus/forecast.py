@@ -35,11 +35,9 @@ def forecast(
     except WorkPendingError as error:
         pending = error
     latest = max(releases_in(settings.releases_url), key=_started, default=None)
-    changes = _changed_inputs(latest, prepared)
+    sizes = [{file.url: file.size for file in own} for own in prepared.pinned.inputs]
     disk = estimate_disk(
-        [(file.path, file.size) for source in prepared.pinned.inputs for file in source],
-        remote=files.is_remote(settings.cache_url),
-        records=latest.info["counts"]["input_records"] if latest and not changes else None,
+        zip(settings.sources, sizes, strict=True), remote=files.is_remote(settings.cache_url)
     )
     return {
         "dry_run": True,
@@ -48,7 +46,7 @@ def forecast(
         "inputs": sorted({task.about for task in pending.tasks} - {""}) if pending else [],
         "disk": asdict(disk),
         "compared_with": latest.path if latest else None,
-        "why": _why(latest, prepared, changes) if pending else [],
+        "why": _why(latest, prepared) if pending else [],
     }
 
 
@@ -66,20 +64,15 @@ def _stages(
             yield name, {"computed": 0, "reused": cost.reused}
 
 
-def _changed_inputs(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]:
-    if latest is None:
-        return []
-    return differences(read_manifest(latest.url(MANIFEST)), prepared.pinned.manifest)
-
-
 def _started(release: ReleaseFolder) -> tuple[str, int, str]:
     return release.run["started"], len(release.path), release.path
 
 
-def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared, inputs: list[str]) -> list[str]:
+def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]:
     if latest is None:
         return ["the workspace has no release yet"]
     info, settings = latest.info, prepared.config.model_dump(mode="json")
+    inputs = differences(read_manifest(latest.url(MANIFEST)), prepared.pinned.manifest)
     found = [f"inputs: {change}" for change in inputs[:_INPUTS_SHOWN]]
     if len(inputs) > _INPUTS_SHOWN:
         found.append(f"inputs: and {len(inputs) - _INPUTS_SHOWN} more")

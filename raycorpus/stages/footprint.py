@@ -1,18 +1,24 @@
-"""Estimates the storage that a build needs, from the names and sizes of its inputs alone."""
+"""Estimates the storage that a build needs, from its inputs' sizes and the start of one of each."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-# Typical ratios for Chinese and English prose. docs/scaling.md has the measurements.
-_EXPANSION = {".gz": 2.8, ".zst": 3.3, ".zstd": 3.3, ".bz2": 3.8, ".xz": 3.7, ".parquet": 2.2}
-_MARKUP = {".warc", ".html", ".htm"}
-_TEXT_IN_MARKUP = 0.1
-_TYPICAL_RECORD_BYTES = 3200
-_STAGED_CHUNKS = 0.65  # a large input is first stored in compressed chunks
-_STAGED_FROM_BYTES = 8 << 20
+from raycorpus import files
+from raycorpus.config.sources import Source
+from raycorpus.engine.shuffle import FAN
+from raycorpus.sources.compression import compression_of, pieces
+from raycorpus.sources.reader import format_of
+from raycorpus.sources.scan import chunks_of, options_of
+
+# docs/scaling.md has the builds that these are fitted to.
 _CACHE_PER_BYTE, _CACHE_PER_RECORD = 2.1, 1750
 _RELEASE_PER_BYTE, _RELEASE_PER_RECORD = 0.97, 150
+_MERGES_FROM_RECORDS, _MERGE_PER_RECORD = 4_000_000, 1100
+_STAGED_FROM_BYTES, _STAGED_PER_BYTE = 8 << 20, 0.65  # a large input is first stored in chunks
+_PARQUET_EXPANSION = 2.2
+_TEXT_IN_MARKUP = 0.1
+_SAMPLE_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -26,21 +32,38 @@ class Footprint:
 
 
 def estimate_disk(
-    inputs: Iterable[tuple[str, int]], *, remote: bool = False, records: int | None = None
+    sources: Iterable[tuple[Source, dict[str, int]]], *, remote: bool = False
 ) -> Footprint:
-    """`inputs` are paths with their sizes. `remote` says that the workspace is on S3.
-
-    Without `records`, a record is taken to hold 3.2 KB. Very short ones need several times more.
-    """
-    text = chunks = 0.0
-    for path, size in inputs:
-        suffixes = PurePosixPath(path.lower()).suffixes[-2:]
-        expansion = _EXPANSION.get(suffixes[-1], 1) if suffixes else 1
-        content = [suffix for suffix in suffixes if suffix not in _EXPANSION][-1:]
-        text += size * expansion * (_TEXT_IN_MARKUP if _MARKUP.intersection(content) else 1)
-        chunks += size * expansion * _STAGED_CHUNKS if size > _STAGED_FROM_BYTES else 0
-    count = text / _TYPICAL_RECORD_BYTES if records is None else records
-    cache = round(chunks + text * _CACHE_PER_BYTE + count * _CACHE_PER_RECORD)
-    release = round(text * _RELEASE_PER_BYTE + count * _RELEASE_PER_RECORD)
+    """Each source comes with its files' sizes, by URL. `remote`: the workspace is on S3."""
+    text = staged = records = 0.0
+    for source, sizes in sources:
+        if not sum(sizes.values()):
+            continue
+        sample = max(sizes, key=sizes.__getitem__)
+        format = format_of(sample, source.format)
+        record_bytes, expansion = _record_bytes(source, sample, format), _expansion(sample, format)
+        unpacked = sum(sizes.values()) * expansion
+        share = source.slice.share if source.slice else 1
+        is_markup = format in ("html", "warc") and ".wet" not in sample.lower()
+        text += unpacked * share * (_TEXT_IN_MARKUP if is_markup else 1)
+        records += max(unpacked / record_bytes, len(sizes)) * share
+        staged += sum(size for size in sizes.values() if size > _STAGED_FROM_BYTES) * expansion
+    merges = math.ceil(math.log(max(records / _MERGES_FROM_RECORDS, 1), FAN))
+    per_record = _CACHE_PER_RECORD + merges * _MERGE_PER_RECORD
+    cache = round(staged * _STAGED_PER_BYTE + text * _CACHE_PER_BYTE + records * per_record)
+    release = round(text * _RELEASE_PER_BYTE + records * _RELEASE_PER_RECORD)
     # S3 cannot rename, so a release is there twice while it is published.
     return Footprint(round(text), cache, release, cache + release * (2 if remote else 1))
+
+
+def _record_bytes(source: Source, url: str, format: str) -> float:
+    chunk = next(chunks_of(url, format, options_of(source), source.max_expansion), None)
+    return len(chunk.data) / chunk.count if chunk and chunk.count and chunk.data else math.inf
+
+
+def _expansion(url: str, format: str) -> float:
+    if format == "parquet":
+        return _PARQUET_EXPANSION
+    with files.open_file(url) as raw:
+        start = next(pieces(raw, compression_of(raw, url), _SAMPLE_BYTES), b"")
+        return len(start) / raw.tell()
