@@ -24,12 +24,13 @@ codecs.register_error("raycorpus.mark", lambda error: ("\udcff", error.end))
 def encoding_of(data: bytes, given: str | None = None, declared: str | None = None) -> str:
     """The codec for a file that starts with `data`. If none fits, UTF-8, which then fails.
 
-    `given` is the user's word. `declared` is a page's own, which is often stale.
+    `given` is the user's word, for a folder that may hold UTF-8 files too.
+    `declared` is a page's own, which is often stale.
     """
     marked = json.detect_encoding(data)  # a byte-order mark, or the NULs of wide ASCII
     if marked != "utf-8" and not (given and marked.endswith(("-le", "-be"))):
         return marked
-    if given:
+    if given and not (_UTF8_PHRASE.search(data, 0, 1 << 16) and _is_whole_utf8(data)):
         return _SUPERSETS.get(given, given)
     if _is_utf8(data):
         return "utf-8"
@@ -39,13 +40,21 @@ def encoding_of(data: bytes, given: str | None = None, declared: str | None = No
     return "cp950" if found == "big5hkscs" else found or "utf-8"  # the Big5 that Windows writes
 
 
+def _is_whole_utf8(data: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(data)  # which lets the last character be cut short
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def _is_utf8(data: bytes) -> bool:
     """Also true of damaged UTF-8, which chardet would turn into Windows-1252 mojibake."""
-    if data.isascii() or _UTF8_PHRASE.search(data):
+    if data.isascii() or _UTF8_PHRASE.search(data, 0, 1 << 12) or _is_whole_utf8(data):
         return True
     text = data.decode(errors="ignore")
     valid, plain = len(text.encode()), len(text.encode("ascii", "ignore"))
-    return valid - plain >= 2 * (len(data) - valid)
+    return valid - plain >= 2 * (len(data) - valid) or bool(_UTF8_PHRASE.search(data))
 
 
 def _detect(data: bytes) -> str | None:

@@ -54,7 +54,7 @@ def test_a_stray_byte_is_borne_but_mojibake_is_not(tmp_path):
         return page(ARTICLE, head + "<title>@</title>").encode("gbk").replace(b"@", b"\xb0")
 
     assert outcomes(parsed(tmp_path, "a.html", cut_title('<meta charset="gbk">'))) == [ARTICLE]
-    assert outcomes(parsed(tmp_path, "a.html", PAGE, encoding="ascii")) == ["bad_encoding"]
+    assert outcomes(parsed(tmp_path, "a.html", cut_title(""), encoding="ascii")) == ["bad_encoding"]
 
 
 def test_a_page_that_stalls_or_yields_nothing_costs_no_other(tmp_path):
