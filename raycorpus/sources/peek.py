@@ -37,4 +37,4 @@ def _names_text(source: Source, url: str) -> bool:
         return True
     names = (path.rpartition(".")[2] for path in text_fields(source.fields))
     spellings = (json.dumps(name, ensure_ascii=plain) for name in names for plain in (True, False))
-    return any(spelling.encode() in start for spelling in spellings)
+    return any(spelling.encode().lower() in start.lower() for spelling in spellings)

@@ -88,7 +88,3 @@ def fetch_records(source: Source, url: str, numbers: Iterable[int]) -> Iterator[
         raise UserError(
             f"{url} has no record {min(missing)}. Check that it is the file that was pinned."
         )
-
-
-def fetch_record(source: Source, url: str, number: int) -> dict[str, Any] | Unreadable:
-    return next(fetch_records(source, url, [number]))[1]

@@ -119,6 +119,13 @@ def test_a_bad_csv_row_costs_no_other(tmp_path):
         parsed(tmp_path, "a.csv", b"text,text\na,b\n")
 
 
+def test_a_lone_column_may_hold_commas_and_a_value_is_no_header(tmp_path):
+    found = parsed(tmp_path, "a.tsv", b'text\none, two\n"three,\nfour"\n')
+    assert outcomes(found) == ["one, two", "three,\nfour"]
+    found = parsed(tmp_path, "a.csv", b"type,body\ntext,one\ntext,two\n")
+    assert list(found.values()) == [{"type": "text", "body": body} for body in ("one", "two")]
+
+
 def test_a_bad_json_line_costs_no_other(tmp_path):
     good = b'{"text": "ok"}'
     bad = [b'{"text": "cut', b"[1]", f'{{"text": "{SIMPLIFIED}"}}'.encode("gbk"), b"[" * 100_000]
@@ -211,6 +218,13 @@ def test_numbers_run_on_across_chunks_and_lead_back_to_the_record(tmp_path, name
 )
 def test_a_text_file_is_decoded(tmp_path, text, encoding):
     assert outcomes(parsed(tmp_path, "a.txt", text.encode(encoding))) == [text]
+
+
+def test_a_folder_in_a_named_encoding_may_hold_utf8_too(tmp_path):
+    for encoding in ("gbk", "utf-8"):
+        found = parsed(tmp_path, "a.txt", SIMPLIFIED.encode(encoding), encoding="gbk")
+        assert outcomes(found) == [SIMPLIFIED]
+    assert outcomes(parsed(tmp_path, "a.txt", "一".encode("gbk"), encoding="gbk")) == ["一"]
 
 
 def test_what_cannot_be_decoded_is_never_stored(tmp_path):

@@ -9,6 +9,7 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
+from typing import NamedTuple
 
 import orjson
 
@@ -32,6 +33,7 @@ from raycorpus.sources.reader import (
 EXTENSIONS = (".csv", ".tsv")
 
 _SEPARATORS = ",\t;|"
+_NO_SEPARATOR = "\x1f"  # under a header of one cell, a comma is text
 _HEADER_WITHIN = 30  # lines
 _MOST_REREADS = 16  # of a file's lines, on average, while recovering from stray quotes
 
@@ -43,6 +45,7 @@ def cut(file: OpenFile, options: Options) -> Iterator[Chunk]:
     if not (start := list(islice(lines, _HEADER_WITHIN))):
         return
     at, separator, header = _find_header(start, options)
+    separator = separator if len(header) > 1 else _NO_SEPARATOR
     is_padded = start[at].count(f"{separator} ") >= len(header) - 1 > 0  # as in `id, text`
     names = orjson.dumps(_field_names(header, options))
     first, held, size = 1, list[bytes](), 0
@@ -72,22 +75,33 @@ def _lines(file: OpenFile, options: Options) -> Iterator[str]:
         yield from io.StringIO(chunk.data.decode(errors="surrogateescape"), newline="")
 
 
-def _find_header(lines: list[str], options: Options) -> tuple[int, str, list[str]]:
+class _Split(NamedTuple):
+    """A line, as one separator splits it."""
+
+    at: int
+    separator: str
+    cells: list[str]
+
+    def width(self) -> int:
+        return len(self.cells)
+
+
+def _find_header(lines: list[str], options: Options) -> _Split:
     wanted = set(map(plain_name, options.text_fields))
-    candidates = [
-        (at, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+    splits = [
+        _Split(at, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
         for at, line in enumerate(lines)
-        for separator in _SEPARATORS
+        for mark in _SEPARATORS
     ]
-    named = [c for c in candidates if wanted & set(map(plain_name, c[2]))]
-    if named:
-        at = named[0][0]
-        best = max((c for c in named if c[0] == at), key=lambda c: len(c[2]))
-        # A lone word may be a title, if a fuller header follows.
-        return best if len(best[2]) > 1 else next((c for c in named if len(c[2]) > 1), best)
-    filled = (c for c in candidates if sum(map(bool, c[2])) > 1)
-    at = next(filled, candidates[0])[0]
-    return max((c for c in candidates if c[0] == at), key=lambda c: len(c[2]))
+    filled = [split for split in splits if sum(map(bool, split.cells)) > 1]
+    named = [split for split in splits if wanted & set(map(plain_name, split.cells))]
+    # A lone word may be a title, if a fuller header follows.
+    named = [split for split in named if split.width() > 1] or named
+    if named and filled and filled[0].at < named[0].at and filled[0].width() == named[0].width():
+        # Below a line as wide, a word that recurs is a value, as in a column of media types.
+        named = named if all(split.cells == named[0].cells for split in named) else []
+    found = named or filled or splits
+    return max((split for split in found if split.at == found[0].at), key=_Split.width)
 
 
 def _field_names(header: list[str], options: Options) -> list[str]:
