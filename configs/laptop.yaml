@@ -1,5 +1,6 @@
 # A Chinese-first slice of public data that a laptop can build. The first build pins each hub
-# repository to a commit, and downloads what it reads. It has not been run against the hub.
+# repository to a commit, and downloads what it reads.
+# The paths and fields are those that public code uses for this data set; no test downloads it.
 name: zh-small
 workspace: ../work/zh-small
 manifest: ../manifests/zh-small.json
