@@ -19,6 +19,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from raycorpus import files
+from raycorpus.engine.lease import running_since
 from raycorpus.errors import UserError
 from raycorpus.release.layout import INFO
 
@@ -78,20 +79,26 @@ def staged(url: str, identity: str) -> Iterator[str]:
             raise NameTakenError(url)
 
 
-def clear_unfinished(releases: str) -> None:
-    """Removes what killed builds left behind, and nothing that a running build needs."""
+def clear_unfinished(releases: str, cache: str | None = None) -> None:
+    """Removes what killed builds left behind, and nothing that a running build needs.
+
+    On S3 that takes a day of waiting, unless the leases in `cache` show that no build is running.
+    """
+    names = [name for name in files.names_in(releases) if name.startswith(_UNFINISHED)]
+    # In this order: a listed folder's build has its lease by now, and a dead one its claim.
+    none_running = cache is not None and running_since(cache) is None
     _honour_claims(releases)
-    clear = _clear_if_idle if files.is_remote(releases) else _clear_if_unlocked
-    for name in files.names_in(releases):
-        if name.startswith(_UNFINISHED):
-            clear(f"{releases}/{name}")
+    for attempt in (f"{releases}/{name}" for name in names):
+        if not files.is_remote(attempt):
+            _clear_if_unlocked(attempt)
+        elif none_running or _is_idle(attempt):
+            _discard(attempt)
 
 
-def _clear_if_idle(attempt: str) -> None:
+def _is_idle(attempt: str) -> bool:
     listed = files.filesystem(attempt).find(attempt, detail=True).values()
     written = max((file["LastModified"].timestamp() for file in listed), default=time.time())
-    if time.time() - written > _ABANDONED_AFTER_SECONDS:
-        _discard(attempt)
+    return bool(time.time() - written > _ABANDONED_AFTER_SECONDS)
 
 
 def _clear_if_unlocked(attempt: str) -> None:

@@ -6,6 +6,7 @@ from threading import Barrier
 import pytest
 
 from raycorpus import files
+from raycorpus.engine.lease import lease
 from raycorpus.errors import UserError
 from raycorpus.stages.publish import naming
 
@@ -85,6 +86,18 @@ with naming.staged({releases + "/v1"!r}, "killed") as folder:
     assert publish(releases, "next") == (f"{releases}/v1", True)
     assert files.names_in(releases) == ["v1"]
     assert files.names_in(f"{releases}/v1/ledger") == ["part"]
+
+
+def test_text_that_a_killed_build_left_on_s3_goes_once_no_build_runs(s3):
+    releases, cache = f"{s3}/releases", f"{s3}/cache"
+    with pytest.raises(KeyboardInterrupt), naming.staged(f"{releases}/v1", "a") as folder:
+        files.write(f"{folder}/text/part", b"denied")
+        raise KeyboardInterrupt
+    with lease(cache):
+        naming.clear_unfinished(releases, cache)
+    assert files.exists(f"{folder}/text/part")
+    naming.clear_unfinished(releases, cache)
+    assert files.names_in(releases) == []
 
 
 def test_a_build_killed_after_its_claim_is_finished_by_the_next(s3, monkeypatch):
