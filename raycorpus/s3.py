@@ -77,24 +77,26 @@ class _Retries:
     ) -> float | None:
         """Seconds to wait before the next attempt, or None when the outcome stands."""
         if response is not None:
-            self.server_exists = True
+            self.server_exists |= "x-amz-request-id" in response[0].headers
             status, code = response[0].status_code, response[1].get("Error", {}).get("Code")
             if status in _PASSING_STATUSES or code in _PASSING_CODES:
                 cause = f"HTTP {status} {code}"
             elif broken := await _download(response[1]):
                 cause = type(broken).__name__
             else:
-                self.gave_up = False
+                self.server_exists, self.gave_up = True, False
                 return None
         elif isinstance(caught_exception, _NETWORK_ERRORS):
             cause = type(caught_exception).__name__
         else:
             return None
-        unreachable = isinstance(caught_exception, botocore.exceptions.ConnectionError)
+        # botocore takes a web page for an error 500, so an answer alone proves no S3.
+        doubtful = response or isinstance(caught_exception, botocore.exceptions.ConnectionError)
         limit = _patience()
-        if self.gave_up or (unreachable and not self.server_exists):
+        if self.gave_up or (doubtful and not self.server_exists):
             limit = min(limit, _FIRST_CONTACT_SECONDS)
-        waited = time.monotonic() - request_dict["context"].setdefault("since", time.monotonic())
+        now = time.monotonic()
+        waited = now - request_dict["context"].setdefault("since", now)
         if waited >= limit:
             self.gave_up = True
             host = urlsplit(request_dict["url"]).netloc.rpartition("@")[2]

@@ -63,6 +63,16 @@ def test_an_endless_fault_ends_in_a_message(s3, proxy, monkeypatch, fault, cause
     assert raised.value.errno == errno.EIO
 
 
+def test_a_server_that_never_answers_as_s3_is_given_up_on_early(s3, proxy, monkeypatch):
+    monkeypatch.setattr("raycorpus.s3._retries.server_exists", False)
+    monkeypatch.setattr("raycorpus.s3._retries.gave_up", False)
+    monkeypatch.setattr("raycorpus.s3._FIRST_CONTACT_SECONDS", 0)
+    proxy.decide = lambda _: Fault.ERROR_IN_200
+    with pytest.raises(OSError, match="AWS_ENDPOINT_URL"):
+        connect().ls(f"{s3}/a")
+    assert proxy.requests == {"LIST": 1}
+
+
 def test_a_read_costs_one_request(s3, proxy):
     store = connect()
     store.pipe_file(f"{s3}/a", b"data")

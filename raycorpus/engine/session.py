@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -27,16 +28,7 @@ def ray_session(workers: int | None = None) -> Iterator[int]:
             import ray
         is_callers = ray.is_initialized()
         if not is_callers:
-            from ray._private import ray_constants
-
-            # Under `uv run`, Ray would upload the working directory, data and all.
-            stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
-            stack.callback(embedded.reread_environment)
-            stack.enter_context(patch.dict(os.environ, _BOUNDED_RETRIES | dict(os.environ)))
-            embedded.reread_environment()
-            job = ray.job_config.JobConfig()
-            job._py_driver_sys_path = _OnDriversPath()
-            options = {"job_config": job, "logging_level": logging.ERROR, "log_to_driver": False}
+            options = _safer_defaults(stack)
             if address == "local":
                 embedded.start(stack, workers, options)
             else:
@@ -48,6 +40,27 @@ def ray_session(workers: int | None = None) -> Iterator[int]:
             stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
         yield max(1, int(ray.cluster_resources().get("CPU", 1)))
+
+
+def _safer_defaults(stack: ExitStack) -> dict[str, Any]:
+    """Changes them until `stack` closes. Returns those that are options of `ray.init`."""
+    from ray._private import ray_constants, worker
+    from ray.job_config import JobConfig
+
+    # Under `uv run`, Ray would upload the working directory, data and all.
+    stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
+    stack.enter_context(patch.object(worker, "print_to_stdstream", _log_briefly))
+    stack.callback(embedded.reread_environment)
+    stack.enter_context(patch.dict(os.environ, _BOUNDED_RETRIES | dict(os.environ)))
+    embedded.reread_environment()
+    job = JobConfig()
+    job._py_driver_sys_path = _OnDriversPath()
+    return {"job_config": job, "logging_level": logging.ERROR, "log_to_driver": False}
+
+
+def _log_briefly(report: dict[str, Any], **_: object) -> None:
+    """Ray tells of each lost worker or node at length and on stdout, where it spoils `--json`."""
+    logging.getLogger("raycorpus").warning("Ray: %s", textwrap.shorten(report["lines"][0], 160))
 
 
 class _OnDriversPath(list[str]):

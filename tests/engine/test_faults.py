@@ -1,6 +1,7 @@
 """Faults quick enough for every run. `cluster/rehearse.sh all` tries the slow ones."""
 
 import shutil
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -54,8 +55,12 @@ def test_a_damaged_cache_is_repaired(corpus):
     assert data_of(corpus.build()) == expected
 
 
-def test_a_killed_worker_is_replaced(runner, tmp_path):
+def test_a_killed_worker_is_replaced_and_stdout_stays_clean(runner, tmp_path, caplog, capsys):
     assert runner.run("read", [Crash(str(tmp_path / "deaths"), 1)]) == [1]
+    deadline = time.monotonic() + 30  # a thread of Ray's hears of the death
+    while "Ray: " not in caplog.text and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert "Ray: " in caplog.text and capsys.readouterr().out == ""
 
 
 def test_a_task_that_always_kills_its_worker_is_named(runner, tmp_path, monkeypatch):
