@@ -17,7 +17,10 @@ auth:
 docker:
   image: registry.example.com/raycorpus:0.1.0
   container_name: raycorpus
-  run_options: [--ulimit nofile=65536:65536]
+  run_options:
+    - --ulimit nofile=65536:65536
+    # Every worker asks for the role's credentials at once, and botocore's default is one try.
+    - --env AWS_METADATA_SERVICE_NUM_ATTEMPTS=5
 
 head_node_type: head
 available_node_types:

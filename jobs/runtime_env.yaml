@@ -14,6 +14,7 @@ excludes: # an allow-list, so that a data folder or a workspace beside the code 
   - "!/manifests"
   - "!/manifests/**"
   - "__pycache__"
+  - ".env*"
   - "/configs/**/work"
   - "/configs/**/data"
   - "/configs/**/*.jsonl*"

@@ -28,8 +28,11 @@ def job(bench: Bench) -> str:
     )
     expect(any(file.name == "tokenizer.json" for file in uploaded), "No tokenizer was uploaded.")
     expect(not any(file.suffix == ".zst" for file in uploaded), "Data was uploaded.")
-    writes = [node.proxy.requests["PUT"] for node in cluster.workers]
-    return f"the worker nodes wrote {writes} objects"
+    return f"the worker nodes wrote {_writes(cluster)} objects"
+
+
+def _writes(cluster: Cluster) -> list[int]:
+    return [node.proxy.requests["PUT"] for node in cluster.workers]
 
 
 def wrong_token(bench: Bench) -> str:
@@ -62,8 +65,9 @@ def other_code(bench: Bench) -> str:
     with (edited / "raycorpus/stages/read.py").open("a") as source:
         source.write("# edited\n")
     program = ["env", f"PYTHONPATH={edited}", "python", "jobs/build.py"]
+    writes = _writes(bench.cluster())
     ended = bench.submit(f"workspace={BUCKET}/edited", program=program)
-    expect(not files.names_in(f"{BUCKET}/edited/cache/blobs"), "A refused worker wrote output.")
+    expect(_writes(bench.cluster()) == writes, f"A worker wrote output:\n{ended.stdout}")
     return _refusal("has other code in raycorpus.stages.read", ended)
 
 

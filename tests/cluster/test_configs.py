@@ -48,6 +48,7 @@ def test_a_job_uploads_what_a_config_needs_and_no_data(tmp_path, pytestconfig):
     wanted |= {"configs/tokenizer.json", "configs/lists/words.txt", "configs/a.deny.jsonl"}
     data = {"data/a.txt", "a.jsonl", "work/cache/blobs/00/00", "configs/work/cache/tasks/00/00"}
     data |= {"configs/a.jsonl", "configs/data/a.txt", "configs/raw/a.parquet", ".venv/bin/ray"}
+    data |= {".env", "configs/.env"}
     for name in wanted | data:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
