@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import place, single, to_matrix, values
+from raycorpus.arrays import offsets_of, place, run_starts, single, to_matrix, values
 from raycorpus.config.privacy import Clean
 from raycorpus.kernels import Array, frozen
 from raycorpus.stages.cleaning import clean_texts
@@ -85,12 +85,12 @@ class Matcher:
     def _sharing_a_band(self, sketches: Array) -> Array:
         """The rows of the only entries that any of these sketches can be near."""
         keys = np.sort(self._keys_of(sketches), axis=None)
+        keys = keys[run_starts(keys)]
         first = np.searchsorted(self._bands, keys)
-        end = np.searchsorted(self._bands, keys | _ROW_BITS, "right")
-        met = dict(zip(first[first < end].tolist(), end[first < end].tolist(), strict=True))
+        counts = np.searchsorted(self._bands, keys | _ROW_BITS, "right") - first
+        met = np.repeat(first - offsets_of(counts)[:-1], counts) + np.arange(counts.sum())
         shared = np.zeros(len(self.entries), bool)
-        for start, stop in met.items():
-            shared[self._bands[start:stop] & _ROW_BITS] = True
+        shared[self._bands[met] & _ROW_BITS] = True
         return np.flatnonzero(shared)
 
     def _keys_of(self, sketches: Array) -> Array:
