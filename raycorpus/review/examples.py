@@ -13,6 +13,7 @@ import xxhash
 
 from raycorpus import files
 from raycorpus.config.privacy import Clean
+from raycorpus.config.sources import Fields
 from raycorpus.errors import UserError, nearest
 from raycorpus.kernels import Array
 from raycorpus.release.folder import ReleaseFolder
@@ -20,11 +21,14 @@ from raycorpus.release.layout import CONTAMINATED
 from raycorpus.release.sql import Database, rows
 from raycorpus.review.sample import RANK, RULES, Among, check_names, rules_in
 from raycorpus.review.texts import CACHE_GONE, DENIED, TextFinder
+from raycorpus.sources.reader import Options
+from raycorpus.sources.records import Upstream, identity_of
 from raycorpus.sources.scan import read_records
 from raycorpus.stages.cleaning import clean_texts
 from raycorpus.text.fingerprint import fingerprints
 from raycorpus.text.texts import Texts, gram_hashes
 
+_SPELLINGS = Options(fields=("text", "id", "group_id", "parent_ids"))
 _SHINGLE_UNITS = 5
 _WHOLE_TEXTS = 64  # of a file, cleaned at a time
 _MOST_CHARS = 16_000  # enough for the 2,000 units that the model reads from the middle of a text
@@ -107,11 +111,11 @@ class Examples:
         while batch := list(islice(records, _WHOLE_TEXTS)):
             raw = pa.array([r["text"].encode(errors="replace") for r in batch], pa.large_string())
             whole = Texts(clean_texts(raw, cleaning)[0])
-            texts, digests = whole.strings.to_pylist(), fingerprints(whole).to_pylist()
-            for record, text, digest in zip(batch, texts, digests, strict=True):
-                group = str(record.get("group_id") or digest)
-                found.append(Example(_middle(text), path, group, digest))
-                names.append([digest, *(str(name) for name in _names(record) if name is not None)])
+            known = {"text": whole.strings, "digest": fingerprints(whole)}
+            for one in pa.table(identity_of(Upstream(batch), Fields()) | known).to_pylist():
+                digest, group = one["digest"], one["declared_group"]
+                found.append(Example(_middle(one["text"]), path, group or digest, digest))
+                names.append([digest, one["record_id"], group, *(one["parent_ids"] or ())])
         shares = self._share_in_held_out(Texts([example.text for example in found]))
         held_out = self._are_held_out(names) | (shares >= _COPIED)
         self.left_out["in_validation_or_test"] += int(held_out.sum())
@@ -119,6 +123,8 @@ class Examples:
 
     def _records(self, path: str, left_out: Counter[str]) -> Iterator[dict[str, Any]]:
         for _, record in read_records(files.absolute(path), fields=["text"]):
+            for own, usual in _SPELLINGS.respelled(record).items():
+                record[usual] = record[own]
             if isinstance(record.get("text"), str) and record["text"].strip():
                 yield record
             else:
@@ -128,7 +134,7 @@ class Examples:
         """Whether any of an example's names is a fingerprint, id or group outside train."""
         self.db.register("asked", pa.table({"name": [name for own in names for name in own]}))
         query = """SELECT name FROM asked WHERE name IN (
-            SELECT unnest([fingerprint, id, group_id, declared_group]) FROM ledger
+            SELECT unnest([fingerprint, id, record_id, group_id, declared_group]) FROM ledger
             WHERE split != 'train')"""
         found = {row["name"] for row in rows(self.db, query)}
         return np.array([not found.isdisjoint(own) for own in names])
@@ -153,11 +159,6 @@ class Examples:
 def _middle(text: str) -> str:
     start = max(0, len(text) - _MOST_CHARS) // 2
     return text[start : start + _MOST_CHARS]
-
-
-def _names(record: dict[str, Any]) -> list[Any]:
-    parents = record.get("parent_ids")
-    return [record.get("id"), record.get("group_id"), *(parents if type(parents) is list else [])]
 
 
 def _shingles(texts: Texts) -> tuple[Array, Array]:

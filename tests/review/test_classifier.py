@@ -43,10 +43,11 @@ def test_a_file_brings_in_no_held_out_text_and_its_groups_stay_whole(
         {"text": texts[held_out[0]]},
         {"text": f"转载：{texts[held_out[1]][3:]}"},
         {"text": styled("rewrite", FORMAL, 60), "parent_ids": [held_out[2]]},
+        {"text": styled("again", FORMAL, 60), "Parent IDs": held_out[3].partition(":")[2]},
     ]
     (tmp_path / "good.jsonl").write_text("\n".join(map(json.dumps, own + leaks)))
     report = train_classifier(release, [str(tmp_path / "good.jsonl")], ["ads"], tmp_path / "m.json")
-    assert report["left_out"] == {"in_validation_or_test": 3}
+    assert report["left_out"] == {"in_validation_or_test": 4}
     assert not {leak["text"] for leak in leaks} & set(trained_on)
     per_group = [sum(r["text"] in trained_on for r in own[i : i + 4]) for i in range(0, 40, 4)]
     assert sorted(per_group) == [0] * 2 + [4] * 8
