@@ -9,7 +9,7 @@ from raycorpus.errors import UserError
 from raycorpus.release.layout import INFO
 
 _FOLDERS_ABOVE = 4  # a shard lies that deep in its release
-_MOST_NAMES = 200  # looked into in one folder
+_MOST_NAMES = 50  # looked into in one folder
 _USUAL_PLACES = ("", "/releases", "/work/releases")
 
 

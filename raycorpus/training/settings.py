@@ -15,7 +15,7 @@ from raycorpus.errors import UserError
 STATE_VERSION = 1
 # These decide the batches. `epochs` only says where they end, so a run may be made longer.
 SETTINGS = ("split", "seed", "batch_size", "drop_last", "packing", "mixture")
-_STATE_KEYS = ("release", *SETTINGS, "epochs", "step")
+_STATE_KEYS = ("format_version", "release", *SETTINGS, "epochs", "step")
 
 S = TypeVar("S", bound=Section)
 Changes = Mapping[str, Any] | Section | None
@@ -58,9 +58,19 @@ def check_state(state: Any) -> None:
             f"The loader state has format version {version}, and this raycorpus reads "
             f"{STATE_VERSION}. Resume with the version that wrote it."
         )
-    whole = version == STATE_VERSION and all(key in state for key in _STATE_KEYS)
-    if not whole or type(state["step"]) is not int or state["step"] < 0:
-        raise UserError("This is not a loader state. Give what `Loader.state_dict()` returned.")
+    if missing := [
+        key for key in _STATE_KEYS if not isinstance(state, Mapping) or key not in state
+    ]:
+        problem = f"it has no `{missing[0]}`"
+    elif wrong := [
+        k for k in ("format_version", "step") if type(state[k]) is not int or state[k] < 0
+    ]:
+        problem = f"its `{wrong[0]}` is {state[wrong[0]]!r}"
+    else:
+        return
+    raise UserError(
+        f"This is not a loader state: {problem}. Give what `Loader.state_dict()` returned."
+    )
 
 
 def check_same_run(state: Any, own: Mapping[str, Any]) -> None:

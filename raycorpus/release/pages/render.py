@@ -1,6 +1,8 @@
 """Fills the templates. Whatever is put into a page stays text."""
 
+import os
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -22,11 +24,8 @@ def render(template: str, **context: Any) -> bytes:
 
 @cache
 def _environment() -> jinja2.Environment:
-    # Compiling the templates is a quarter of the work, and every build waits for it.
-    compiled = user_cache_path("raycorpus") / "templates" / code_version(__name__)
-    compiled.mkdir(parents=True, exist_ok=True)
     environment = jinja2.Environment(
-        bytecode_cache=jinja2.FileSystemBytecodeCache(str(compiled)),
+        bytecode_cache=_compiled_templates(),
         loader=jinja2.PackageLoader("raycorpus.release.pages"),
         autoescape=jinja2.select_autoescape(),
         undefined=jinja2.StrictUndefined,
@@ -42,6 +41,14 @@ def _environment() -> jinja2.Environment:
         "md": lambda text: _MARKDOWN.sub(r"\\\g<0>", " ".join(wording.value(text).split())),
     }
     return environment
+
+
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Every build would wait for them to be compiled. A read-only home only costs that time."""
+    folder = user_cache_path("raycorpus") / "templates" / code_version(__name__)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return jinja2.FileSystemBytecodeCache(str(folder)) if os.access(folder, os.W_OK) else None
 
 
 def _percent(part: float, whole: float = 1) -> str:
