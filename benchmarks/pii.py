@@ -5,7 +5,6 @@ Usage: python -m benchmarks.pii DATA [--sample N]
 The cases are model-labelled, one to a line of `pii_cases.txt`, with each value as ⟦KIND VALUE⟧.
 """
 
-import argparse
 import random
 import re
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from benchmarks.arguments import Folder, run
 from benchmarks.corpus_texts import read_blocks
 from raycorpus.text.pii.mask import find_pii, mask_pii
 from raycorpus.text.texts import utf8_of
@@ -52,8 +52,8 @@ def _secrets() -> list[str]:
     ]
 
 
-def score_cases() -> None:
-    texts, wanted = zip(*labelled_cases(), strict=True)
+def score_cases(cases: list[tuple[str, str]]) -> None:
+    texts, wanted = zip(*cases, strict=True)
     masked = mask_pii(pa.array(texts, pa.large_string()))[0].to_pylist()
     values = missed = false = 0
     for got, want in zip(masked, wanted, strict=True):
@@ -85,10 +85,10 @@ def survey(data: Path, sample: int) -> None:
     print(*random.Random(0).sample(shown, min(sample, len(shown))), sep="\n")
 
 
+def main(data: Folder, sample: int = 0) -> None:
+    score_cases(labelled_cases())
+    survey(data, sample)
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--sample", type=int, default=0, help="masks to print, unmasked")
-    arguments = parser.parse_args()
-    score_cases()
-    survey(arguments.data, arguments.sample)
+    run(main)

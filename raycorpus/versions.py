@@ -15,6 +15,8 @@ import xxhash
 
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
+# A folder of like things that is loaded as the module is imported counts as imported whole.
+_FOLDER = re.compile(r'^\w.*modules_in\("([\w.]+)"\)', re.MULTILINE)
 # These carry settings and bytes around but cannot change what a task computes.
 _CARRIERS = re.compile(
     r"raycorpus(\.(config(\.corpus)?|errors|versions|files|engine\.(runner|store)))?"
@@ -43,6 +45,9 @@ def _read_module(module: str) -> tuple[str, frozenset[str]]:
         if package.startswith("raycorpus"):
             members = (f"{package}.{name}" for name in re.findall(r"\w+", names))
             imported.update(member for member in members if _source_file(member))
+    for folder in _FOLDER.findall(source):
+        found = _ROOT.joinpath(*folder.split(".")).glob("[!_]*.py")
+        imported.update(f"{folder}.{member.stem}" for member in found)
     return xxhash.xxh3_64_hexdigest(source.encode()), frozenset(imported)
 
 

@@ -5,8 +5,7 @@ import pyarrow as pa
 from raycorpus.config.privacy import Clean
 from raycorpus.text.clean import clean
 from raycorpus.text.columns import Column, count
-from raycorpus.text.pii.kinds import KINDS
-from raycorpus.text.pii.mask import mask_pii
+from raycorpus.text.pii.mask import KINDS, mask_pii
 
 
 def cleaning_columns(settings: Clean) -> dict[str, Column]:

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.pii import labelled_cases
-from raycorpus.text.pii.mask import mask_pii
+from raycorpus.text.pii.mask import KINDS, mask_pii
+from raycorpus.versions import ingredients
 
 WIDE = {point: point + 0xFEE0 for point in range(0x21, 0x7F)}
 
@@ -20,10 +21,17 @@ def digits(count):
     return st.text("0123456789", min_size=count, max_size=count)
 
 
-@pytest.mark.parametrize(("text", "wanted"), labelled_cases(), ids=lambda _: "case")
-def test_labelled_case(text, wanted):
-    assert masked(text) == [wanted]
-    assert masked(wanted) == [wanted]
+def test_labelled_cases_and_that_masking_again_changes_nothing():
+    texts, wanted = map(list, zip(*labelled_cases(), strict=True))
+    assert [masked(text)[0] for text in texts] == wanted
+    assert masked(*wanted) == wanted
+
+
+def test_every_kind_has_a_case_and_is_in_the_key_of_cleaning():
+    released = "".join(wanted for _, wanted in labelled_cases())
+    for name in KINDS:
+        assert f"[{name.upper()}]" in released
+        assert f"raycorpus.text.pii.kinds.{name}" in ingredients("raycorpus.stages.cleaning")
 
 
 def test_a_block_is_masked_as_its_texts_are_alone_and_counted_by_kind():
@@ -69,7 +77,9 @@ def test_any_text_stays_valid_and_changes_only_by_masks(texts):
         assert re.fullmatch(".+".join(map(re.escape, re.split(r"\[[A-Z_]+\]", got))), text)
 
 
-@pytest.mark.parametrize("piece", ["1", "@", ".", "a@", "1.", "a.", "sk-", "eyJ", "2001:x", "\\u"])
+@pytest.mark.parametrize(
+    "piece", ["1", "@", ".", "a@", "1.", "a.", "sk-", "eyJ", "2001:x", "\\u", "a dot ", "a-"]
+)
 def test_long_hostile_runs_finish_unchanged(piece):
     text = piece * 200_000 + "@"
     assert masked(text) == [text]

@@ -17,15 +17,18 @@ def words(pattern: str) -> re.Pattern[str]:
 
 _OTHER_NUMBER = words(
     r"(?:[订訂运運][单單](?:号码|號碼| ?id)?|[单單编編货貨批型票书書刊学學工][号號]|编码|編碼"
-    r"|条形?码|(?:序列|流水|交易|快递|专利|注册|登记|申请|版本|批次)号|[时時][间間]戳|金[额額]"
+    r"|条形?码|准考证号"
+    r"|(?:序列|流水|交易|快递|专利|注册|登记|申请|版本|批次)号|[时時][间間]戳|金[额額]"
     r"|价格|[售总]价|总额|产值|营收|收入|人口|[总合共]计"
-    r"|(?:\b|_)(?<!to )(?:order|invoice|tracking|serial|transaction|(?:ticket|part)(?= ?[#ni]))"
+    r"|(?:\b|_)(?<!to )(?:order|invoice|tracking|serial|transaction"
+    r"|(?:ticket|part|case)(?= ?[#ni]))"
     r"[ _-]?(?:no|number|id|code)?|\b(?:isbn(?:-1[03])?|issn|doi|imei|sku|s/?n|timestamp|epoch"
     r"|amount|price|total|size|bytes|rmb|usd|cny)|[$¥￥€£])"
     r"(?:[ :=#._\"'*`为為是]|\bis\b){0,6}(?:[\d-]{1,24}、){0,4}\Z"
 )
 _QUANTITY = words(
-    r" ?(?:[万亿萬億美欧日港]?[元圆](?![旦宵月])|字节|毫?秒|[吨噸]|公里|千米|平方|人次|%|[=×÷] ?\d"
+    r" ?(?:[万亿萬億美欧日港]?[元圆](?![旦宵月])|字节|毫?秒|[吨噸]|公里|千?米(?![先女小老])|平方"
+    r"|人次|[次股](?![东票份日])|[号號](?![码碼])|%|[=×÷] ?\d"
     r"|(?:bytes?|bits?|[kmg]i?b|[mn]s|hz|dollars|dlrs|yuan|usd|rmb|cny)\b)"
 )
 _URL = words(r"(?://|www\.)[!#-'*+\--;=?-Z_a-z~]*\Z")

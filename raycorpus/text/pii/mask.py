@@ -11,10 +11,14 @@ import pyarrow as pa
 
 from raycorpus.arrays import offsets_of
 from raycorpus.kernels import Array
+from raycorpus.plugins import modules_in
 from raycorpus.text.pii.context import Found
-from raycorpus.text.pii.kinds import KINDS, Rule
+from raycorpus.text.pii.rules import Kind, Rule
 from raycorpus.text.pii.scan import Scanner, View
 from raycorpus.text.texts import Ragged, strings_of, utf8_of
+
+_MODULES = modules_in("raycorpus.text.pii.kinds")
+KINDS: dict[str, Kind] = {name: module.KIND for name, module in _MODULES.items()}
 
 
 class Match(NamedTuple):
@@ -53,7 +57,7 @@ def find_pii(utf8: Ragged) -> list[Match]:
         for place in _apply(rule, views[rule.trigger], utf8.items, offsets)
     ]
     joined: list[Match] = []
-    for match in sorted(found, key=lambda match: (match.start, -match.end)):
+    for match in sorted(found, key=lambda match: (match.start, -match.end, KINDS[match.kind].rank)):
         if not joined or match.start >= joined[-1].end:
             joined.append(match)
         elif match.end > joined[-1].end:
@@ -76,7 +80,8 @@ def _apply(
     while match := pattern.search(view.text, at):
         start, end = (int(view.origins[i]) for i in match.span(group))
         row = bisect_right(offsets, start) - 1
-        if rule.accept(Found(match[group], data, (start, end), offsets[row], offsets[row + 1])):
+        found = Found(match[group], data, (start, end), offsets[row], offsets[row + 1])
+        if rule.accept is None or rule.accept(found):
             yield row, start, end
             at = match.end()
         else:

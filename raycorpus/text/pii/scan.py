@@ -41,6 +41,8 @@ class Scanner:
     def __init__(self, triggers: Sequence[Trigger]) -> None:
         self.triggers = list(dict.fromkeys((LONG_NUMBER, ADDRESS, *triggers)))
         literals = [(s.encode(), i) for i, t in enumerate(self.triggers) for s in t.literals]
+        literals.sort(key=lambda entry: entry[0][-1])
+        self._ending = np.searchsorted([literal[-1] for literal, _ in literals], np.arange(257))
         self._owners = np.array([owner for _, owner in literals])
         self._lengths = np.array([len(literal) for literal, _ in literals])
         self._reversed = np.zeros((len(literals), self._lengths.max()), np.uint8)
@@ -55,7 +57,7 @@ class Scanner:
 
     def views(self, utf8: Ragged) -> dict[Trigger, View]:
         margins = np.array([(t.before, t.after, t.one_word) for t in self.triggers])
-        literals = (self._reversed, self._lengths, self._owners)
+        literals = (self._reversed, self._ending, self._lengths, self._owners)
         windows = _find_windows(*utf8, self._pairs, *literals, margins)
         views = {}
         for index, trigger in enumerate(self.triggers):
@@ -152,6 +154,7 @@ def _find_windows(
     offsets: Array,
     pairs: Array,
     literals: Array,
+    ending: Array,  # the rows of `literals` that end in each byte
     lengths: Array,
     owners: Array,
     margins: Array,
@@ -200,9 +203,7 @@ def _find_windows(
                     note(1, start, unread, low, high)
             if flags & _COLON and at - 4 >= low and 0x2000 <= _hex(data, at - 4, at) < 0x4000:
                 note(1, at - 4, at, low, high)
-            for row in range(len(lengths) if flags & _LITERAL else 0):
-                if literals[row, 0] != byte:
-                    continue
+            for row in range(ending[byte], ending[byte + 1] if flags & _LITERAL else 0):
                 same = 1
                 while same < min(lengths[row], at + 1 - low):
                     if data[at - same] != literals[row, same]:

@@ -1,0 +1,63 @@
+"""Bank card numbers. One number in ten passes the Luhn check by chance, so it never is enough."""
+
+import re
+
+from raycorpus.text.pii.context import Found, words
+from raycorpus.text.pii.rules import GAP, Kind, number_rule
+
+_CUE = words(
+    r"(?<![显顯网網声聲])卡|[账帐賬帳][号户號戶]|[银銀工农農建招]行|[银銀][联聯]|[汇匯][款至到入]|[转轉][账帐賬帳]"
+    r"|(?<!dis)card|visa|amex|unionpay|account|credit|debit|(?<![a-z])(?:cc|pan|pay|paid)(?![a-z])"
+)
+# UnionPay and older Chinese issuers, Discover, Visa, Mastercard, JCB, American Express, Diners.
+_ISSUED = re.compile(
+    r"(?:6[02]|95)\d{14,17}|(?:4\d|5[1-5]|6[45]|35)\d{14}|4\d{18}|3[47]\d{13}|3[068]\d{12}"
+    r"|2(?:22[1-9]|2[3-9]\d|[3-6]\d\d|7[01]\d|720)\d{12}"
+)
+_EXPIRY = words(r"\W{1,4}(?:exp|cv[vc]|(?:0[1-9]|1[0-2])[/|]\d\d)")
+# The value of a variable or of a key, or what a program printed.
+_COMPUTED = words(r"(?:[=^(\[] ?|\d ?[*+] ?|(?:[]\"']|id): ?)[\"']?\Z|>>> .*\n\Z")
+_GROUP_BEFORE, _GROUP_AFTER = words(r"\b[\da-f]{4}[ -]\Z"), words(r"[ -][\da-f]{4}\b")
+
+
+def _passes_luhn(digits: str) -> bool:
+    doubled = (int(digit) << (i % 2) for i, digit in enumerate(reversed(digits)))
+    return sum(value // 10 + value % 10 for value in doubled) % 10 == 0
+
+
+def _is_part_of_a_row(found: Found) -> bool:
+    """Groups out of a hex dump or a table, or a series such as years or process ids."""
+    groups = [int(group) for group in re.findall(r"\d+", found.text)]
+    if len(groups) < 4:
+        return False
+    is_series = 0 < max(groups) - min(groups) < 100
+    return bool(is_series or _GROUP_BEFORE.search(found.before) or _GROUP_AFTER.match(found.after))
+
+
+def _is_card(found: Found) -> bool:
+    if not _passes_luhn(found.digits) or found.is_another_number(_CUE):
+        return False
+    if found.follows(_CUE):
+        return True
+    if not _ISSUED.fullmatch(found.digits):
+        return False
+    if _EXPIRY.match(found.after) or _CUE.search(found.before + found.after):
+        return True
+    if found.text.isdigit() and found.text[0] == "2":  # few cards start so, and many ids do
+        return False
+    return not (_COMPUTED.search(found.before) or _is_part_of_a_row(found))
+
+
+_FIRST = r"[2-9]\d{3}"
+KIND = Kind(
+    "bank card numbers",
+    [
+        number_rule(
+            rf"{_FIRST}(?:\d{{10,15}}|(?:{GAP}\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}})", _is_card
+        ),
+        number_rule(
+            rf"{_FIRST}(?:(?:{GAP}\d{{4}}){{3}}{GAP}?\d{{1,3}}|\d\d[ -]\d{{10,13}})", _is_card
+        ),
+    ],
+    rank=2,
+)
