@@ -31,6 +31,7 @@ from raycorpus.stages.publish.stage import publish
 from raycorpus.stages.publish.training import check_training, plan_training
 from raycorpus.stages.read import read
 from raycorpus.stages.relate.stage import relate
+from raycorpus.stages.synthetic.cap import cap_children
 
 STAGES = ("read", "measure", "relate", "decide", "encode", "publish")
 _REPAIRS = 10
@@ -114,6 +115,7 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     measured = measure(runner, config, given.pinned, blocks)
     related = relate(runner, config, measured, given.earlier)
     denials = deny(runner, config, given.denied, as_read, related.relations)
+    measured = cap_children(runner, config, measured, related, denials)
     decided = decide(runner, config, measured, related, denials)
     encoded = encode(runner, config, measured, decided, given.vocabulary)
 

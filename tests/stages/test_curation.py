@@ -140,6 +140,20 @@ def test_generated_answers_are_verified_capped_and_rated_by_parent(corpus):
         corpus.build()
 
 
+def test_children_that_a_limit_or_deduplication_drops_take_no_place_under_the_cap(corpus):
+    texts = [chinese(f"short{i}", 20) for i in range(12)]
+    texts += [chinese("same", 400) + chinese(i, 3) for i in range(12)]
+    texts += [chinese("other"), chinese("other"), chinese("long", 1500)]
+    records = [{"id": i, "text": text, "parent_ids": ["p"]} for i, text in enumerate(texts)]
+    corpus.add("made", records, synthetic={"max_children": 3}, segment={"max_chars": 900})
+    release = corpus.build(filters={"preset": "none", "limits": {"units": {"min": 50}}})
+    kept = "".join(texts_of(release).values())
+    assert [kept.count(texts[i][:30]) for i in (12, 24, 26)] == [1, 1, 1]
+    ledger = by_id(release)
+    assert (rules(ledger["made:0"]), ledger["made:0"]["child_rank"]) == (["units"], None)
+    assert sum(rules(row) == ["too_many_children"] for row in ledger.values()) == 11
+
+
 def test_a_schema_and_a_users_function_verify_and_an_edit_to_it_takes_effect(corpus):
     texts = {"good": '```json\n{"n": 1}\n```', "big": '{"n": 9}', "typed": '{"n": "1"}', "cut": "{"}
     records = [{"id": name, "text": text, "meta": {"bad": "9"}} for name, text in texts.items()]

@@ -23,24 +23,7 @@ def decide(
 ) -> list[Decided]:
     blocks = [one.block for one in measured]
     partitions, threshold = len(related.families), config.dedup.threshold
-    rules = [rules_for(config, source) for source in config.sources]
-    columns = [
-        [*b.columns.values(), *(d.reasons for d in denials[i : i + 1])]
-        for i, b in enumerate(blocks)
-    ]
-    screens = [
-        Screen(
-            i,
-            b.records,
-            columns[i],
-            b.columns["edits"],
-            related.relations[i],
-            rules[b.source],
-            partitions,
-        )
-        for i, b in enumerate(blocks)
-    ]
-    screened = runner.run(STAGE, screens)
+    screened = runner.run(STAGE, screens_of(config, measured, related, denials))
 
     outcomes = deliver(runner, STAGE, [one.outcomes for one in screened], partitions)
     judges = [
@@ -68,3 +51,26 @@ def decide(
         for i, block in enumerate(blocks)
     ]
     return runner.run(STAGE, conclusions)
+
+
+def screens_of(
+    config: Config, measured: list[Measured], related: Related, denials: list[Denials]
+) -> list[Screen]:
+    blocks = [one.block for one in measured]
+    rules = [rules_for(config, source) for source in config.sources]
+    columns = [
+        [*b.columns.values(), *(d.reasons for d in denials[i : i + 1])]
+        for i, b in enumerate(blocks)
+    ]
+    return [
+        Screen(
+            i,
+            b.records,
+            columns[i],
+            b.columns["edits"],
+            related.relations[i],
+            rules[b.source],
+            len(related.families),
+        )
+        for i, b in enumerate(blocks)
+    ]

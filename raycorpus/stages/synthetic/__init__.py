@@ -1,1 +1,1 @@
-"""The tasks behind the `synthetic` family of measurements."""
+"""The tasks behind the `synthetic` family of measurements, and the cap on children."""

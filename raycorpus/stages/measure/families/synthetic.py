@@ -1,4 +1,4 @@
-"""Labels, verifies and ranks the records of sources that have a `synthetic` section."""
+"""Labels, verifies and counts the records of sources that have a `synthetic` section."""
 
 import json
 from itertools import groupby
@@ -15,7 +15,12 @@ from raycorpus.stages.blocks import Block
 from raycorpus.stages.measure.measurement import Plan
 from raycorpus.stages.pin import Pinned
 from raycorpus.stages.synthetic.checks import Checks, schema_validator
-from raycorpus.stages.synthetic.siblings import COLUMNS, DescribeRecords, RankChildren, SendChildren
+from raycorpus.stages.synthetic.siblings import (
+    COLUMNS,
+    CountChildren,
+    DescribeRecords,
+    SendChildren,
+)
 from raycorpus.stages.synthetic.verify import VerifyRecords
 from raycorpus.text.columns import Column
 from raycorpus.usercode import find_function
@@ -70,11 +75,11 @@ def _plan_source(
             f"Source '{source.name}' sets max_children, but no record names a parent. Name the "
             "field that does in the source's `fields: {parent_ids: ...}`."
         )
-    rankers = [RankChildren(box, len(blocks)) for box in children if box]
-    standings = deliver(runner, _STAGE, runner.run(_STAGE, rankers), len(blocks))
-    labels, cap = settings.labels(), settings.max_children
+    counters = [CountChildren(box, len(blocks)) for box in children if box]
+    standings = deliver(runner, _STAGE, runner.run(_STAGE, counters), len(blocks))
+    labels = settings.labels()
     return [
-        {"synthetic": DescribeRecords(b.records, b.columns["needed"], one, box, labels, cap)}
+        {"synthetic": DescribeRecords(b.records, b.columns["needed"], one, box, labels)}
         for b, one, box in zip(blocks, verified, standings, strict=True)
     ]
 
