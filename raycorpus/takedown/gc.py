@@ -58,7 +58,7 @@ class Garbage:
         # The last chance to learn the texts of records that were denied before they were read.
         if len(self.learned):
             add_entries(self.config.deny_url, self.listed, self.learned)
-        clear_unfinished(self.config.releases_url)
+        clear_unfinished(self.config.releases_url, self.config.cache_url)
         urls = [*self.unneeded, *self.denied]
         # Markers go first, so that an interrupted run leaves none that names a missing file.
         for markers in (True, False):
