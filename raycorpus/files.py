@@ -24,7 +24,7 @@ R = TypeVar("R")
 PARTIAL = ".partial"  # ends the name of a local file that is still being written
 _REQUESTS_IN_FLIGHT = 16
 # A password before the host, or on the web a token there or a signature after the path.
-_CREDENTIALS = re.compile(r"\w+://[^/:@]*:(?!\d+/|aws)[^@]*@|https?://([^/]*@|.*\?)", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"\w+://(?!arn:)[^/:@]*:[^@]*@|https?://([^/]*@|.*\?)", re.IGNORECASE)
 
 
 def is_remote(url: str) -> bool:

@@ -1,7 +1,6 @@
 """A unit of work: the tasks that travel to a worker together, and how the worker runs them."""
 
 import pickle
-import time
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from raycorpus.cpu_time import cpu_seconds
 from raycorpus.engine.admission import Admission
 from raycorpus.engine.store import DamagedBlobError, Store
 from raycorpus.engine.task import Task, result_codec
@@ -55,8 +55,8 @@ class Wave:
             self._prepare_worker()  # before the tasks are unpickled, which other code may fail at
             tasks: dict[str, Task[Any]] = pickle.loads(unit)
             for key, task in tasks.items():
-                about, started = task.about, time.process_time()
-                yield Done(key, self._result(key, task), time.process_time() - started)
+                about, started = task.about, cpu_seconds()
+                yield Done(key, self._result(key, task), cpu_seconds() - started)
         except DamagedBlobError as error:
             yield Failed(key, error)
         except MemoryError:
