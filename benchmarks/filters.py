@@ -2,32 +2,34 @@
 
     python -m benchmarks.filters DATA
 
-DATA holds corpus/SOURCE/*.jsonl.zst and misc/page-furniture.jsonl.zst. It runs the build's own
+DATA holds corpus/, misc/, html/gold.jsonl and evals/. It runs the build's own
 cleaning, signals and limits in one process, and exits non-zero if a target is missed.
 """
 
-import argparse
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
+import orjson
 import pyarrow as pa
 
+from benchmarks.arguments import Folder, run
+from benchmarks.corpus_texts import texts_in
+from benchmarks.decontamination import read_items
 from raycorpus.arrays import values
 from raycorpus.cli.output import say, say_table
 from raycorpus.config.load import load_config
 from raycorpus.plugins import modules_in
-from raycorpus.sources.scan import read_records
 from raycorpus.stages.cleaning import clean_texts
 from raycorpus.stages.decide.limits import failures, rules_for
 from raycorpus.text.signals import measure_all
 from raycorpus.text.texts import Texts
 
 ONLY_REPORTED = ("reuters-en", "reviews-zh")
+WEB_SAMPLES = ("c4-en", "web-en-line-quality", "web-zh-registers")
 JUNK_TARGETS = {"page-furniture": 0.90, "other-langs": 0.97}
 BATCH_CHARS = 4_000_000
 CONFIG = load_config({"name": "defaults", "sources": [{"name": "any", "path": "."}]})
@@ -42,22 +44,21 @@ class Tally:
     rules: Counter[str] = field(default_factory=Counter)
 
 
-def batches(paths: list[Path]) -> Iterator[list[str]]:
+def batches(texts: Iterable[str]) -> Iterator[list[str]]:
     batch, chars = [], 0
-    for path in paths:
-        for _, record in read_records(str(path)):
-            batch.append(record["text"])
-            chars += len(record["text"])
-            if chars >= BATCH_CHARS:
-                yield batch
-                batch, chars = [], 0
+    for text in texts:
+        batch.append(text)
+        chars += len(text)
+        if chars >= BATCH_CHARS:
+            yield batch
+            batch, chars = [], 0
     if batch:
         yield batch
 
 
-def judge(paths: list[Path], seconds: dict[str, float]) -> Tally:
+def judge(source: Iterable[str], seconds: dict[str, float]) -> Tally:
     tally = Tally()
-    for batch in batches(paths):
+    for batch in batches(source):
         texts = Texts(clean_texts(pa.array(batch, pa.large_string()), CONFIG.clean)[0])
         _ = texts.units  # deduplication needs them under any preset
         columns: dict[str, pa.Array] = {}
@@ -75,15 +76,17 @@ def judge(paths: list[Path], seconds: dict[str, float]) -> Tally:
     return tally
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    sources = {path.name: sorted(path.glob("*.zst")) for path in sorted(data.glob("corpus/*"))}
-    sources["page-furniture"] = [data / "misc/page-furniture.jsonl.zst"]
+def main(data: Folder) -> None:
+    corpus = sorted(data.glob("corpus/*"))
+    sources: dict[str, Iterable[str]] = {path.name: texts_in(path) for path in corpus}
+    for name in ("page-furniture", *WEB_SAMPLES):
+        sources[name] = texts_in(data / f"misc/{name}.jsonl.zst")
+    pages = (data / "html/gold.jsonl").read_bytes().splitlines()
+    sources["main text of pages"] = [orjson.loads(page)["text"] for page in pages]
+    sources["exam questions"] = [item.with_answers() for item in read_items(data / "evals")]
     measure_all(Texts(["Compiles the kernels: é" * 3]))
     seconds: dict[str, float] = {}
-    tallies = {name: judge(paths, seconds) for name, paths in sources.items()}
+    tallies = {name: judge(texts, seconds) for name, texts in sources.items()}
     say_table(
         ["source", "records", "% records pass", "% bytes pass", "commonest rules"],
         [
@@ -97,7 +100,7 @@ def main() -> None:
             for name, t in tallies.items()
         ],
     )
-    good = [t for name, t in tallies.items() if name not in (*ONLY_REPORTED, *JUNK_TARGETS)]
+    good = [tallies[p.name] for p in corpus if p.name not in (*ONLY_REPORTED, *JUNK_TARGETS)]
     overall = sum(t.size_passed for t in good) / sum(t.size for t in good)
     results = [
         ("bytes of good sources that pass", overall, 0.97),
@@ -117,4 +120,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

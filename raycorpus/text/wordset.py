@@ -9,7 +9,7 @@ from raycorpus.text.texts import Texts, gram_hashes
 
 # The words that hold a sentence together, and that labels, names and keywords do without.
 CHINESE_GRAMMAR = """的了着著是在我你他她它这這那也都就还還又很太挺不没沒却卻把
-    吗嗎呢吧啊么麼之而兮矣"""
+    吗嗎呢吧啊么麼之而兮矣嘅咗唔喺佢哋冇"""
 ENGLISH_GRAMMAR = """the a an and of but that which it its is are was were be been had have not
     i me my he him his she her they them their we as so if when than then there would could shall
     thy thou"""

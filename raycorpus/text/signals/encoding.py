@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from raycorpus.arrays import values
 from raycorpus.kernels import Array, kernel
+from raycorpus.text.characters import HAN_RARE, KANA, OTHER_LETTER
 from raycorpus.text.columns import number, ratio
 from raycorpus.text.texts import Texts
 
@@ -27,12 +28,13 @@ for _members, _flag in (
 ):
     _CLASSES[list(_members)] |= _flag
 _LEAST_PART = 400  # a text with fewer suspects than one in so many bytes is not searched
+_MOST_RARE, _FEWEST_RARE, _UNITS_PER_STOP = 0.3, 8, 40
 
 
 def measure(texts: Texts) -> dict[str, pa.Array]:
     size = texts.utf8.lengths()
     return {
-        "mojibake_share": ratio(_mojibake_bytes(texts), size),
+        "mojibake_share": ratio(np.maximum(_mojibake_bytes(texts), _stray_han_bytes(texts)), size),
         "blob_share": ratio(_blob_bytes(*texts.utf8), size),
     }
 
@@ -44,6 +46,22 @@ def _mojibake_bytes(texts: Texts) -> Array:
     if len(rows):
         rest = pc.replace_substring_regex(texts.strings.take(rows), _mojibake(), "")
         found[rows] = size[rows] - values(pc.binary_length(rest))
+    return found
+
+
+def _stray_han_bytes(texts: Texts) -> Array:
+    """Any wrong double-byte codec gives rare characters, and destroys Chinese punctuation.
+
+    Cantonese, chemistry and old rhapsodies have the first, but not the second.
+    """
+    counts, units = texts.kind_counts, texts.units.lengths()
+    # Big5 read as GBK also gives kana, and Greek and Cyrillic letters, all at once.
+    foreign = np.minimum(counts[:, KANA], 4 * counts[:, OTHER_LETTER]) + counts[:, OTHER_LETTER]
+    rare = counts[:, HAN_RARE] + np.minimum(foreign, 2 * counts[:, HAN_RARE])
+    rows = np.flatnonzero((rare > _MOST_RARE * units) & (rare >= _FEWEST_RARE))
+    stops = values(pc.count_substring_regex(texts.strings.take(rows), "[，。、？！]"))
+    found = np.zeros(len(texts), np.int64)
+    found[rows] = 3 * rare[rows] * (stops * _UNITS_PER_STOP < units[rows])
     return found
 
 
@@ -65,9 +83,9 @@ def _mojibake() -> str:
             # UTF-8 or a double-byte codec read as Latin-1 or Windows-1252.
             f"[à-ï]{tail}{{2}}|[ÂÃ]{tail}|{high}*[À-ÿ]{high}{{3,}}",
             # GBK read as Big5, known by what becomes of its commas and full stops.
-            "[一-鿿]{1,4}[ㄛ﹝]",
+            "[一-鿿]{1,4}ㄛ|[一-鿿]{1,4}﹝(?:\\n|$)",
             # U+FFFD read as GBK, uninitialised memory, and characters that a codec could not write.
-            r"锟斤拷|烫{4,}|屯{4,}|(?:\?{4,}[^?]{1,2}){3,}",
+            r"锟斤拷|烫{6,}|屯{6,}|(?:\?{4,}[^?]{1,2}){3,}",
         )
     )
 

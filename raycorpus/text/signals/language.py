@@ -1,9 +1,11 @@
-"""A text's language: from its scripts where they settle it, else from CLD2 on a bounded sample."""
+"""A text's language: from its scripts or grammar words where they settle it, else from CLD2."""
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pycld2
 
+from raycorpus.arrays import values
 from raycorpus.kernels import Array
 from raycorpus.text import characters as kinds
 from raycorpus.text.columns import label, number
@@ -13,7 +15,7 @@ from raycorpus.text.wordset import CHINESE_GRAMMAR, ENGLISH_GRAMMAR, word_counts
 COLUMNS = {
     "language": label("ISO 639 code; null when unsure"),
     "language_score": number("the share of the text that speaks for that language"),
-    "language_method": label("`script` or `cld2`"),
+    "language_method": label("`script`, `words` or `cld2`"),
     "script": label("for Chinese, `Hans` or `Hant`; null when no character tells"),
 }
 
@@ -27,9 +29,15 @@ _JAPANESE = (
 )
 _CHINESE = CHINESE_GRAMMAR + "们們为说于於个与與从对时发经动东车长开关为书电"
 _JAPANESE_OF_UNITS, _KANA_OF_JAPANESE = 0.04, 0.6
+_FEWEST_HAN = 3
+# Common in English and in no other language. They spare most English texts CLD2, which is slow.
+_ENGLISH = """the and of that with which this from have has had were been would they their it its
+    you your are not but what when there said his she"""
+_ENGLISH_OF_UNITS, _FEWEST_ENGLISH, _LATIN_OF_ENGLISH = 0.11, 3, 0.98
 _WINDOW_BYTES, _FIRST_LOOK, _SECOND_LOOK = 256, 3, 48  # the looks are in windows
-_RENAMED = {"zh-Hant": "zh", "iw": "he", "jw": "jv"}
-CODES = {_RENAMED.get(code, code) for _, code in pycld2.LANGUAGES}
+_RENAMED = {"zh-Hant": "zh", "iw": "he", "jw": "jv", "sr-ME": "sr"}
+# For some scripts CLD2 names only the script, as in "xx-Copt", which is no language.
+CODES = {_RENAMED.get(code, code) for _, code in pycld2.LANGUAGES if not code.startswith("xx")}
 
 
 def measure(texts: Texts) -> dict[str, pa.Array]:
@@ -37,21 +45,40 @@ def measure(texts: Texts) -> dict[str, pa.Array]:
     unspaced = counts[:, kinds.HAN_SHARED :].sum(1) + counts[:, kinds.KANA]
     score = unspaced / np.maximum(texts.units.lengths(), 1)
     by_script = _is_settled(texts, unspaced, score)
-    language = np.where(_is_japanese(texts, unspaced, by_script), "ja", "zh").astype(object)
-    data, offsets = texts.utf8
-    for row in np.flatnonzero(~by_script):
-        language[row], score[row] = _detect(data.data[offsets[row] : offsets[row + 1]])
-    unsure = np.equal(language, np.array(None))
+    latin = counts[:, kinds.LATIN] / np.maximum(counts[:, kinds.LATIN :].sum(1), 1)
+    english = word_counts(texts, _ENGLISH, ~by_script)
+    enough = np.maximum(_ENGLISH_OF_UNITS * texts.units.lengths(), _FEWEST_ENGLISH)
+    by_words = (english >= enough) & (latin >= _LATIN_OF_ENGLISH)
+    score[by_words] = latin[by_words]
+
+    language, (data, offsets) = np.full(len(texts), "en", object), texts.utf8
+    for row in np.flatnonzero(~by_script & ~by_words).tolist():
+        text = data.data[offsets[row] : offsets[row + 1]]
+        code, share = _detect(text)
+        if code is None and unspaced[row] >= max(_FEWEST_HAN, counts[row, kinds.HANGUL]):
+            by_script[row] = True  # a few words of Chinese among formulas
+            continue
+        if code is None and english[row]:  # and a few of English
+            code, share = _look(text, _SECOND_LOOK, guess=True)
+            code = code if code == "en" else None
+        language[row], score[row] = code, share
+    is_japanese = _is_japanese(texts, unspaced, by_script)
+    language[by_script], language[by_script & is_japanese] = "zh", "ja"
+
+    codes = pa.array(language, pa.string())
+    unsure = values(codes.is_null())
     simplified, traditional = counts[:, kinds.HAN_SIMPLIFIED], counts[:, kinds.HAN_TRADITIONAL]
+    has_script = values(pc.equal(codes, "zh").fill_null(False)) & (traditional != simplified)
     return {
-        "language": pa.array(language, pa.string()),
+        "language": codes,
         "language_score": pa.array(score.round(4), mask=unsure),
-        "language_method": pa.array(np.where(by_script, "script", "cld2"), mask=unsure),
-        "script": pa.array(
-            np.where(traditional > simplified, "Hant", "Hans"),
-            mask=(language != "zh") | (traditional == simplified),
-        ),
+        "language_method": _labels(("cld2", "script", "words"), by_script + 2 * by_words, unsure),
+        "script": _labels(("Hans", "Hant"), traditional > simplified, ~has_script),
     }
+
+
+def _labels(names: tuple[str, ...], choices: Array, unknown: Array) -> pa.Array:
+    return pa.array(names).take(pa.array(choices.astype(np.int8), mask=unknown))
 
 
 def _is_settled(texts: Texts, unspaced: Array, share: Array) -> Array:
@@ -69,7 +96,7 @@ def _is_japanese(texts: Texts, unspaced: Array, wanted: Array) -> Array:
     wanted = wanted & (kana + texts.kind_counts[:, kinds.HAN_RARE] >= _JAPANESE_OF_UNITS * unspaced)
     japanese, chinese = (word_counts(texts, words, wanted) for words in (_JAPANESE, _CHINESE))
     enough = japanese >= np.maximum(_JAPANESE_OF_UNITS * unspaced, 2)
-    found: Array = (enough & (japanese > chinese)) | (kana >= _KANA_OF_JAPANESE * unspaced)
+    found: Array = (enough & (japanese > 2 * chinese)) | (kana >= _KANA_OF_JAPANESE * unspaced)
     return found
 
 
@@ -81,7 +108,7 @@ def _detect(text: memoryview) -> tuple[str | None, float]:
     return language, share
 
 
-def _look(text: memoryview, count: int) -> tuple[str | None, float]:
+def _look(text: memoryview, count: int, guess: bool = False) -> tuple[str | None, float]:
     windows = [text]
     if len(text) > count * _WINDOW_BYTES:
         step = len(text) // count
@@ -89,7 +116,10 @@ def _look(text: memoryview, count: int) -> tuple[str | None, float]:
         windows = [text[start : start + _WINDOW_BYTES] for start in starts]
     sample = b" ".join(windows).decode("utf-8", "ignore")
     try:
-        reliable, _, ((_, code, percent, _), *_) = pycld2.detect(sample, isPlainText=True)
-    except pycld2.error:  # it refuses Unicode's noncharacters
-        return None, 0.0
-    return (_RENAMED.get(code, code), percent / 100) if reliable and code != "un" else (None, 0.0)
+        reliable, _, languages = pycld2.detect(sample, isPlainText=True, bestEffort=guess)
+    except pycld2.error:  # one control or noncharacter makes it refuse the whole text
+        sample = "".join(c if c.isprintable() else " " for c in sample)
+        reliable, _, languages = pycld2.detect(sample, isPlainText=True, bestEffort=guess)
+    _, code, percent, _ = languages[0]
+    code = _RENAMED.get(code, code)
+    return (code, percent / 100) if reliable and code in CODES else (None, 0.0)

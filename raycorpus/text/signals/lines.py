@@ -1,5 +1,6 @@
 """The shape of a text's lines: running text, code, tables and verse, or the fragments of a menu."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,20 @@ import pyarrow as pa
 from raycorpus.kernels import Array, kernel
 from raycorpus.text.characters import DIGIT, FOLDED, KANA, KIND_SHIFT, LATIN, SPACE
 from raycorpus.text.columns import count, number, ratio
-from raycorpus.text.texts import Texts
-from raycorpus.text.wordset import (
-    CHINESE_GRAMMAR,
-    ENGLISH_GRAMMAR,
-    count_in,
-    count_pairs_in,
-    word_set,
+from raycorpus.text.furniture import (
+    LINK_SIGNS,
+    navigation_in,
+    navigation_sets,
+    signs_in,
+    signs_needed,
 )
+from raycorpus.text.texts import Texts
+from raycorpus.text.wordset import CHINESE_GRAMMAR, ENGLISH_GRAMMAR, count_in, word_set
 
 COLUMNS = {
     "lines": count("lines that hold a unit"),
     "mean_line_units": number("units in an average line"),
-    "menu_score": number("0 for sentences, verse, code and tables, up to 1 for labels and links"),
+    "menu_score": number("0 for sentences, verse, code and tables, up to 1 for a site's menus"),
 }
 
 _FRAGMENT, _LINK, _SENTENCE, _OTHER_BODY = range(4)
@@ -31,30 +33,31 @@ _LEAST_ITEMS, _LONGEST_LABEL = 6 * _ITEM, 4
 _LEAST_SENTENCE = 4  # units
 _WRAPPED_LINES, _WRAPPED_CHARS = 4, 14  # a sentence takes in up to so many lines this long
 _UNBROKEN_RUN = 40  # so many characters with no break are unpunctuated text, not a label
-# Speech and free verse lack full stops but not grammar words. Each one vouches for so many units.
+# Speech and free verse lack full stops but not grammar words. Each one vouches for so many units,
+# and so does a surname.
 _PER_CHINESE_WORD, _PER_ENGLISH_WORD = 4, 2
-# A word of a site's navigation counts as so many more units, when it is not in a sentence.
-_PER_NAVIGATION_WORD = 10
-_NAVIGATION_PAIRS = """首页 首頁 登录 登入 注册 註冊 版权 版權 分享 微博 微信 评论 評論 收藏 打印
-    关闭 导航 频道 頻道 更多 热门 熱門 推荐 推薦 搜索 搜尋 点击 點擊 订阅 訂閱 举报 网站 網站
-    责编 扫码 返回 排行 广告"""
-_NAVIGATION_WORDS = """home homepage login sign register subscribe newsletter newsletters menu skip
-    privacy cookie cookies terms copyright reserved contact advertise advertisement advertising ago
-    share follow facebook twitter instagram comments reply search sitemap careers trending tags"""
+_PER_NAVIGATION_WORD = 10  # a word of a site's navigation counts as so many more units
+_SURNAMES = """王李张張刘劉陈陳杨楊黄黃赵趙吴吳徐孙孫胡朱郭罗羅郑鄭梁宋韩韓冯馮邓鄧曹彭肖董袁潘蒋
+    蔡杜魏吕沈姚崔"""
 _NOTHING: Any = np.uint32(0)
 _DIVIDERS = tuple(map(ord, "|/>·-_]】"))
+_AFTER_OPTION = tuple(map(ord, ".、):"))
 _CLOSERS = tuple(map(ord, "\"')]*_”’」』"))
 
 
 def measure(texts: Texts) -> dict[str, pa.Array]:
-    grammar = word_set(CHINESE_GRAMMAR), word_set(ENGLISH_GRAMMAR)
-    sets = (*grammar, word_set(_NAVIGATION_PAIRS, pairs=True), word_set(_NAVIGATION_WORDS))
-    lines, fragments = _scan(*texts.characters, *texts.units, texts.unit_starts, sets)
+    sets = word_set(CHINESE_GRAMMAR + _SURNAMES), word_set(ENGLISH_GRAMMAR), *navigation_sets()
+    scan = partial(_scan, *texts.characters, *texts.units, texts.unit_starts, sets)
+    lines, fragments, _ = scan(np.ones(len(texts), bool), False)
+    signs = scan(fragments > 0, True)[2]  # most fragments turn out to be wrapped sentences
     units = texts.units.lengths()
+    fragments = np.minimum(fragments, units)
+    # Poems, exam questions and outlines are fragments too, but they show no signs of a site.
+    fragments = fragments * np.minimum(signs / signs_needed(fragments), 1)
     return {
         "lines": pa.array(lines),
         "mean_line_units": ratio(units, lines),
-        "menu_score": ratio(np.minimum(fragments, units), units),
+        "menu_score": ratio(fragments, units),
     }
 
 
@@ -66,15 +69,18 @@ def _scan(
     bounds: Array,
     starts: Array,
     sets: tuple[Array, ...],
+    wanted: Array,
+    with_signs: bool,
 ) -> Array:
-    totals = np.zeros((2, len(offsets) - 1), np.int64)
-    for text in range(len(offsets) - 1):
+    totals = np.zeros((3, len(offsets) - 1), np.int64)
+    chinese, english, site = sets[0], sets[1], sets[2:]
+    for text in np.flatnonzero(wanted):
         own = entries[offsets[text] : offsets[text + 1]]
         own_units = units[bounds[text] : bounds[text + 1]]
         own_starts = starts[bounds[text] : bounds[text + 1]]
         unit = at = loose = items = wrapped = width = 0
         held = np.zeros(_WRAPPED_LINES, np.int64)  # what the last long fragments added to `loose`
-        fenced = False
+        fenced, previous = False, own_units[:0]
         while at < len(own):
             line = _first_line(own[at:])
             at += len(line) + 1
@@ -95,8 +101,14 @@ def _scan(
                 loose -= held[:wrapped].sum()
             elif shape == _LINK:
                 loose, items = loose + size, items + pieces
+                totals[2, text] += LINK_SIGNS
             elif shape == _FRAGMENT and not is_verse:
-                size = _fragment_weight(own_units[first:unit], sets)
+                words = own_units[first:unit]
+                navigation = navigation_in(words, site)
+                if with_signs:
+                    totals[2, text] += signs_in(line, words, previous, navigation, site)
+                size += _PER_NAVIGATION_WORD * navigation - _vouched(words, chinese, english)
+                previous = words
                 loose, items = loose + size, items + pieces
                 if width >= _WRAPPED_CHARS or (is_even and width >= _WRAPPED_CHARS // 2):
                     held[wrapped % _WRAPPED_LINES] = size
@@ -108,12 +120,9 @@ def _scan(
 
 
 @kernel
-def _fragment_weight(units: Array, sets: tuple[Array, ...]) -> int:
-    chinese, english, navigation_pairs, navigation_words = sets
-    navigation = count_pairs_in(units, navigation_pairs) + count_in(units, navigation_words)
+def _vouched(units: Array, chinese: Array, english: Array) -> int:
     vouched = _PER_CHINESE_WORD * count_in(units, chinese)
-    vouched += _PER_ENGLISH_WORD * count_in(units, english)
-    return len(units) - vouched + _PER_NAVIGATION_WORD * navigation
+    return vouched + _PER_ENGLISH_WORD * count_in(units, english)
 
 
 @kernel
@@ -196,8 +205,17 @@ def _shape(line: Array, size: int, continues: bool) -> tuple[int, int]:
         return _LINK, max(links, 2) * _ITEM
     is_row = (first == last == ord("|")) or 0 < cells < 8 or numbers >= max(2, size // 8)
     is_code = code or last == ord(";") or first == ord("$") or first == ord('"')
-    is_body = is_row or is_code or max(longest, run) >= _UNBROKEN_RUN
+    is_body = is_row or is_code or _is_option(line) or max(longest, run) >= _UNBROKEN_RUN
     return (_OTHER_BODY if is_body else _FRAGMENT), pieces
+
+
+@kernel
+def _is_option(line: Array) -> bool:
+    """Whether it starts like one of a question's choices: "A.", "(b)" or "C、"."""
+    rest = line[1:] if line[0] & FOLDED == ord("(") else line
+    if len(rest) < 3 or not ord("a") <= rest[0] & FOLDED <= ord("f"):
+        return False
+    return np.int64(rest[1] & FOLDED) in _AFTER_OPTION
 
 
 @kernel

@@ -27,7 +27,8 @@ _LAYOUT, _FORMAT = (
 # What tells a page's own code from a program that someone wrote to be read.
 _OF_THE_WEB = (
     r"\d(px|r?em)\b|: ?#[0-9a-fA-F]{3}|\b(margin|padding|display|font|color|background)[a-z-]*:"
-    r"|\b(document|window|jQuery|location)\.|\bfunction ?\(|\bvar \w+ ?=|\$[(.]|\.push\("
+    r"|\b(document|window|jQuery|location)\.|\bfunction ?\(|\bvar \w+ ?=|\.push\("
+    r"""|\$\((["']|this|document|window|function)|\$\.\w+\("""
 )
 _CODE_BYTES_PER_SIGN = 150
 

@@ -144,6 +144,58 @@ KEEP = {
     "about mojibake": f"{PROSE}如果看到“锟斤拷”，说明编码弄错了。",
     "japanese title": "《となりのトトロ》是一部动画电影，讲的是两姐妹搬到乡下以后遇见森林精灵的故事。",
     "accents": f"{ENGLISH} Zoë’s café in São Paulo serves crème brûlée.",
+    "ci spaced": "临江仙 秋夜\n\n露下庭梧声渐紧 西窗一点残灯\n十年踪迹似浮萍\n江湖双鬓白 风雨一身轻\n欲寄相思无雁过 楼头月又微明\n关山何处短长亭\n酒醒人独立 数尽远天星",
+    "ci irregular": "如梦令\n昨夜小楼风细\n吹落一庭桃李\n睡起卷珠帘\n燕子双双归矣\n无计\n无计\n春在绿杨烟里",
+    "couplets spaced": "秋日登楼\n高楼独上望江天 万里清秋落眼前\n雁带寒声过远浦 帆随暮色入孤烟\n十年书剑成何事 一片乡心寄旧川\n欲采黄花无处寄 西风吹鬓又经年",
+    "four char": "采蘋\n南山有桑\n北山有杨\n君子于役\n道阻且长\n朝露未晞\n夕雾为霜\n愿言思子\n中心彷徨",
+    "three char": "劝学\n天地间 人为贵 幼而学 壮而行\n勤有功 戏无益 日日新 又日新\n敬师长 友弟兄 言必信 行必果",
+    "fullwidth spaced verse": "山居\n空谷少人行　松风入夜清\n泉声穿石细　月色过溪明\n野鹤眠孤树　山僧定几更\n何当抛世事　来此寄余生",
+    "modern poem terse": "北方\n\n雪\n落满铁轨\n黑色烟囱\n一根根\n举起黄昏\n父亲\n推着自行车\n穿过整个冬天\n口袋里\n两只烤红薯\n慢慢变凉",
+    "lyrics": "夏天的风 吹过操场\n你的笑容 还在发光\n那年我们 十七八岁\n说好一起 去看海洋\n时间啊 慢些走\n让我再 握紧你的手\n时间啊 慢些走\n让我再 握紧你的手",
+    "cantonese chat": "阿明：你食咗飯未呀\n阿珍：未呀 啱啱先放工\n阿明：不如一齊去食雲吞麵\n阿珍：好呀 喺邊度等\n阿明：地鐵站出口見\n阿珍：咁我而家過嚟\n阿明：唔使急 慢慢嚟",
+    "cantonese short": "佢哋喺度傾緊偈，你唔好嘈住佢哋啦，啲嘢我嚟搞掂佢。",
+    "formal spaced": "国务院常务会议今天召开 会议听取秋粮收购工作汇报 研究部署进一步支持中小企业发展措施 会议指出 当前经济运行总体平稳 各地区各部门要加大政策落实力度 切实保障农民种粮收益 确保完成全年目标任务",
+    "subtitles": "各位观众晚上好\n欢迎收看今天节目\n长江流域进入主汛期\n多个水文站水位持续上涨\n防汛部门已经启动应急响应\n沿江群众正有序转移\n下面请看记者发回的报道",
+    "exam": "1. 下列物质属于纯净物的是（　）\nA. 空气\nB. 海水\nC. 蒸馏水\nD. 石油\n2. 光合作用的场所是（　）\nA. 线粒体\nB. 叶绿体\nC. 核糖体\nD. 高尔基体\n答案：1.C 2.B",
+    "exam one": "中国最长河流为\nA.黄河\nB.长江\nC.珠江\nD.黑龙江\n答案：B",
+    "exam inline": "一、选择题\n1．唐朝建立于哪一年？\nA．581年 B．618年 C．907年 D．960年\n2．《史记》作者为谁？\nA．班固 B．司马迁 C．司马光 D．陈寿\n3．科举制创立于哪个朝代？\nA．汉 B．隋 C．唐 D．宋",
+    "exam en": "1. Which planet is closest to the Sun?\nA) Venus\nB) Mercury\nC) Mars\nD) Earth\n2. What gas do plants absorb?\nA) Oxygen\nB) Nitrogen\nC) Carbon dioxide\nD) Helium\nAnswers: B, C",
+    "math zh": "解：设甲每小时走 x 千米\n3x + 2(x+1) = 27\n5x + 2 = 27\n5x = 25\nx = 5\n答：甲每小时走 5 千米",
+    "latex en": "Let $f(x)=x^2-4x+3$. Then $f'(x)=2x-4$, so $f'(x)=0 \\iff x=2$.\n\\[ \\min f = f(2) = -1 \\]\n\\[ \\int_1^3 f(x)\\,dx = -\\frac{4}{3} \\]",
+    "latex long": "由递推式可得\n"
+    + "\n".join(
+        f"$$a_{{{i + 1}}} = \\frac{{1}}{{2}} a_{{{i}}} + \\frac{{1}}{{2^{{{i}}}}}$$"
+        for i in range(1, 12)
+    )
+    + "\n累加即得通项公式。",
+    "times table": "九九乘法表\n"
+    + "\n".join(" ".join(f"{j}×{i}={i * j}" for j in range(1, i + 1)) for i in range(1, 10)),
+    "py zh comments": "# 读取配置\nimport json\n\ndef load(path):\n    # 打开文件\n    with open(path) as f:\n        data = json.load(f)\n    # 校验字段\n    for key in ('host', 'port'):\n        if key not in data:\n            raise KeyError(key)\n    return data",
+    "sql zh": "-- 查询每个部门的平均工资\nSELECT dept_id, AVG(salary) AS avg_salary\nFROM employee\nWHERE status = 1\nGROUP BY dept_id\nHAVING AVG(salary) > 5000\nORDER BY avg_salary DESC;",
+    "shell zh": "安装步骤\n更新软件源\nsudo apt update\n安装依赖\nsudo apt install git curl\n下载源码\ngit clone repo\n进入目录\ncd repo\n编译安装\nmake install",
+    "yaml zh": "配置示例如下：\nserver:\n  port: 8080\n  host: localhost\nspring:\n  datasource:\n    username: root\n    driver: mysql\nlogging:\n  level: info",
+    "infobox": "大熊猫\n中文名：大熊猫\n界：动物界\n门：脊索动物门\n纲：哺乳纲\n目：食肉目\n科：熊科\n分布区域：四川、陕西、甘肃\n保护级别：国家一级",
+    "glossary": "常用术语\n带宽：单位时间内可传输数据量\n延迟：数据从发送到接收所需时间\n丢包率：丢失数据包占发送总数比例\n吞吐量：单位时间内成功传输数据量\n抖动：延迟变化程度\n路由：选择传输路径过程",
+    "names": "第三届理事会成员名单\n理事长：王建国\n副理事长：李明华、张秀英、刘志强\n理事（按姓氏笔画排序）：\n丁文、马晓东、王丽娟、方志远、邓海燕、田雨、冯国庆、朱琳、刘洋、孙建军、李娜、杨帆、吴敏、何平、张伟、陈静、周涛、赵磊、胡军、徐芳",
+    "names spaced": "获奖学生名单\n一等奖\n王建国 李明华 张秀英 刘志强 陈静\n二等奖\n马晓东 王丽娟 方志远 邓海燕 冯国庆\n孙建军 杨帆 吴敏 何平 周涛\n三等奖\n赵磊 胡军 徐芳 朱琳 刘洋 田雨",
+    "timeline": "大事记\n1921年 学校创办\n1937年 迁往昆明\n1946年 迁回原址\n1952年 院系调整\n1978年 恢复招收研究生\n2000年 合并组建新校",
+    "text table": "朝代 都城 开国君主\n秦 咸阳 嬴政\n西汉 长安 刘邦\n东汉 洛阳 刘秀\n唐 长安 李渊\n北宋 开封 赵匡胤\n明 南京 朱元璋",
+    "csv": "姓名,部门,职位\n张三,研发部,工程师\n李四,市场部,经理\n王五,财务部,会计\n赵六,人事部,专员\n孙七,研发部,架构师\n周八,法务部,顾问",
+    "script": "第一场 茶馆 日 内\n王掌柜：（擦桌子）客官里边请！\n李四：来壶龙井！\n王掌柜：好嘞！\n李四：最近生意如何？\n王掌柜：唉，一言难尽！\n李四：此话怎讲？",
+    "interview en": "Q: How did you start?\nA: By accident\nQ: First job?\nA: Washing dishes\nQ: Favourite tool?\nA: A sharp knife\nQ: Any regrets?\nA: None so far",
+    "slides": "# 项目总结\n## 目标\n- 降低系统延迟\n- 提高缓存命中率\n## 做法\n- 引入两级缓存\n- 合并重复请求\n- 压缩传输数据\n## 结果\n- 平均延迟下降四成\n- 服务器成本减半",
+    "job": "岗位职责：\n1、负责后端服务设计与开发\n2、参与系统架构优化\n3、编写技术文档\n任职要求：\n1、本科及以上学历，计算机相关专业\n2、三年以上开发经验\n3、具备良好沟通能力",
+    "recipe en": "Pancakes\nIngredients\n2 cups flour\n2 eggs\n1 cup milk\n1 tbsp sugar\nPinch of salt\nMethod\nWhisk everything together\nRest for ten minutes\nFry in butter until golden",
+    "haiku": "Three Haiku\n\nold stone bridge\nmorning fog lifts slowly\none heron waiting\n\nwinter kitchen\nsteam on dark windows\nmother humming",
+    "zhuyin": "注音符號ㄅㄆㄇㄈ是臺灣小學生最先學的，例如「說」念作ㄕㄨㄛ，「國」念作ㄍㄨㄛˊ，「火」念作ㄏㄨㄛˇ。",
+    "trad small punct": "本公司成立於民國七十年﹐主要經營茶葉出口﹝含烏龍茶﹞及茶具批發﹝含紫砂壺﹞﹐客戶遍及各國。",
+    "fu rare": "其山则崆峣嶱嵑，嵣㟐嵺剌，岝峉嶵嵬，嵚巇屹峨。其木则柽松楔樱，槾柏杻橿，枫柙栌枥，帝女之桑。",
+    "herbs": "处方：黄芪30g，茯苓15g，薏苡仁20g，苍术10g，枳壳10g，桔梗6g，蒺藜9g，菟丝子12g，芡实15g。水煎服。",
+    "chem": "苯并咪唑、吡啶、嘧啶、噻吩、呋喃和吲哚都是常见的杂环化合物，喹啉与哌嗪也是。",
+    "hot": "这碗汤太烫了，烫烫烫烫，我赶紧放下。",
+    "changelog": "Version 2.1\n- Add dark mode\n- Fix crash on startup\n- Improve search speed\nVersion 2.0\n- New settings page\n- Drop support for Python 3.7\n- Update translations",
+    "en names": "Giuseppe Verdi wrote La Traviata, Rigoletto and Il Trovatore for Teatro La Fenice and Teatro Apollo.",
+    "gsm": "Tom has 3 boxes.\n3 * 12 = <<3*12=36>>36 eggs\n36 - 5 = <<36-5=31>>31 eggs\n#### 31",
 }
 
 DROP = {
@@ -156,6 +208,9 @@ DROP = {
     "markdown links": "\n".join(f"- [{h}](https://n.example/{i})" for i, h in enumerate(HEADLINES)),
     "urls": "友情链接\n" + "\n".join(f"https://www.site{i}.example/a?id={i}" for i in range(12)),
     "keywords": " ".join(f"{c}{w}" for c in CITIES for w in ("租房", "二手房价格", "搬家公司")),
+    "keywords on lines": "\n".join(f"{c}{w}" for c in CITIES for w in ("租房", "二手房", "招聘")),
+    "sections": "\n".join(LABELS[1:10]),
+    "undated headlines": "\n".join([*HEADLINES, *(line[::-1] for line in HEADLINES)]),
     "keywords with commas": "，".join(
         f"{c}{w}" for c in CITIES for w in ("贷款", "小额贷款", "代办")
     ),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from raycorpus.config.filters import DEFAULT_LIMITS
 from raycorpus.plugins import modules_in
-from raycorpus.text import wordset
+from raycorpus.text import furniture, wordset
 from raycorpus.text.signals import language, lines, measure_all, repetition
 from raycorpus.text.texts import Texts
 from tests.support import chinese
@@ -47,6 +47,9 @@ def measured(text):
         ("コンピューターグラフィックス", "ja", None),
         (DROP["korean"], "ko", None),
         (DROP["french"], "fr", None),
+        (DROP["french"] + "\uffff\x85", "fr", None),
+        ("ⲁⲛⲟⲕ ⲡⲉ ⲡⲟⲩⲟⲉⲓⲛ ⲙⲡⲕⲟⲥⲙⲟⲥ", None, None),
+        ("如果 $x^{2}+2xy+y^{2}-2x-2y+1=0$, 则 $x+y=1$", "zh", "Hans"),
         ("12345 67890", None, None),
         ("", None, None),
     ],
@@ -95,7 +98,10 @@ def test_markup_is_counted_in_bytes():
         wordset.ENGLISH_GRAMMAR,
         language._CHINESE,
         language._JAPANESE,
-        lines._NAVIGATION_WORDS,
+        language._ENGLISH,
+        wordset.CHINESE_GRAMMAR + lines._SURNAMES,
+        furniture.NAVIGATION_WORDS,
+        furniture.SECTION_WORDS,
     ],
 )
 def test_no_word_of_a_set_displaces_another(words):
