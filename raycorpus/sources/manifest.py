@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pydantic import TypeAdapter, ValidationError
 
 from raycorpus import files
-from raycorpus.errors import UserError
+from raycorpus.errors import UserError, refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -42,9 +42,7 @@ class Manifest:
 
 def read_manifest(url: str) -> Manifest:
     stored = files.read_json(url)
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise UserError(f"{url} has format version {version}. Upgrade raycorpus to read it.")
+    refuse_newer(stored, FORMAT_VERSION, url)
     try:
         return TypeAdapter(Manifest).validate_python(stored)
     except ValidationError:

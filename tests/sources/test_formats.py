@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from raycorpus.config.sources import Source
 from raycorpus.errors import UserError
-from raycorpus.sources import lines, reader
+from raycorpus.sources import line_chunks, reader
 from raycorpus.sources.compression import zstd
 from raycorpus.sources.formats import jsonl, parquet
 from raycorpus.sources.json_arrays import one_to_a_line
@@ -220,10 +220,7 @@ def test_a_text_file_is_decoded(tmp_path, text, encoding):
     assert outcomes(parsed(tmp_path, "a.txt", text.encode(encoding))) == [text]
 
 
-def test_a_folder_in_a_named_encoding_may_hold_utf8_too(tmp_path):
-    for encoding in ("gbk", "utf-8"):
-        found = parsed(tmp_path, "a.txt", SIMPLIFIED.encode(encoding), encoding="gbk")
-        assert outcomes(found) == [SIMPLIFIED]
+def test_a_named_encoding_wins_where_the_bytes_are_utf8_too(tmp_path):
     assert outcomes(parsed(tmp_path, "a.txt", "一".encode("gbk"), encoding="gbk")) == ["一"]
 
 
@@ -287,8 +284,8 @@ def test_read_records_names_a_bad_record(tmp_path):
 def test_lines_are_cut_as_split_would(texts, end, size):
     data = end.join(texts).encode()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lines, "CHUNK_RECORDS", 3)
-        chunks = list(lines.cut_lines(in_pieces(data, size)))
+        patch.setattr(line_chunks, "CHUNK_RECORDS", 3)
+        chunks = list(line_chunks.cut_lines(in_pieces(data, size)))
     found = [pair for c in chunks for pair in enumerate(c.data.split(b"\n")[: c.count], c.first)]
     expected = data.removesuffix(b"\n").split(b"\n") if data else []
     assert found == list(enumerate(expected, 1))

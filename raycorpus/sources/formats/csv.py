@@ -15,7 +15,7 @@ import orjson
 
 from raycorpus.errors import UserError
 from raycorpus.sources.encodings import as_utf8, encoding_of
-from raycorpus.sources.lines import cut_lines
+from raycorpus.sources.line_chunks import cut_lines
 from raycorpus.sources.reader import (
     CHUNK_BYTES,
     CHUNK_RECORDS,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from raycorpus.sources.encodings import encoding_of
+from raycorpus.sources.encodings import codec_for, encoding_of
 from raycorpus.sources.extractors import ExtractionError, main_text
 from raycorpus.sources.formats import text
 from raycorpus.sources.reader import Chunk, Document, Options, Parsed, Unreadable
@@ -31,7 +31,7 @@ def page_document(
         return too_large(known)
     if charset is None and (meta := _CHARSET.search(data, 0, 1 << 14)):
         charset = meta[1].decode()
-    encoding = encoding_of(data, options.encoding, declared=charset)
+    encoding = encoding_of(data, options.encoding, codec_for(charset))
     page, settings = data.decode(encoding, "replace"), options.html
     try:
         extractor, found = main_text(page, settings.extractor, settings.max_seconds)

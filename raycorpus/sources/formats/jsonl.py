@@ -13,7 +13,7 @@ import orjson
 from raycorpus.kernels import Array, kernel
 from raycorpus.sources.encodings import as_utf8, encoding_of
 from raycorpus.sources.json_arrays import is_in_lines, one_to_a_line
-from raycorpus.sources.lines import cut_lines
+from raycorpus.sources.line_chunks import cut_lines
 from raycorpus.sources.reader import Chunk, OpenFile, Options, Parsed, Unreadable, start_of
 
 EXTENSIONS = (".jsonl", ".ndjson", ".jsonlines", ".json")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from raycorpus.sources.encodings import as_utf8, encoding_of
-from raycorpus.sources.lines import cut_lines
+from raycorpus.sources.line_chunks import cut_lines
 from raycorpus.sources.reader import Chunk, OpenFile, Options, Parsed, Unreadable, start_of
 
 EXTENSIONS = ()

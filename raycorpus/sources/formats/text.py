@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from raycorpus.sources.encodings import encoding_of
+from raycorpus.sources.encodings import codec_for, encoding_of
 from raycorpus.sources.reader import (
     Chunk,
     Document,
@@ -30,7 +30,7 @@ def text_document(
     """`charset` is what the server declared."""
     if not data:
         return Unreadable("empty", "it holds nothing", known=known)
-    encoding = encoding_of(data, options.encoding, declared=charset)
+    encoding = encoding_of(data, options.encoding, codec_for(charset))
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
