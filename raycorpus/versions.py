@@ -17,10 +17,15 @@ _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 # A folder of like things that is loaded as the module is imported counts as imported whole.
 _FOLDER = re.compile(r'^\w.*modules_in\("([\w.]+)"\)', re.MULTILINE)
-# These carry settings and bytes around but cannot change what a task computes.
-_CARRIERS = re.compile(
-    r"raycorpus(\.(config(\.corpus)?|errors|versions|files|engine\.(runner|store)))?"
-)
+# These cannot change what a task computes. They carry bytes and settings around, or run on the
+# driver alone, and what they give a task is in its fields.
+_CARRIERS = {
+    *("filelock", "platformdirs", "raycorpus"),
+    *(f"raycorpus.{name}" for name in ("cpu_time", "errors", "files", "versions")),
+    *("raycorpus.config", "raycorpus.config.corpus"),
+    *("raycorpus.engine.runner", "raycorpus.engine.store"),
+    *("raycorpus.stages.pin", "raycorpus.stages.measure.stage", "raycorpus.stages.encode.stage"),
+}
 _DISTRIBUTIONS = {
     "backports": "backports.zstd",
     "fasttext": "fasttext-community",
@@ -71,10 +76,12 @@ def ingredients(module: str) -> dict[str, str]:
     while pending:
         name = pending.pop()
         library = name.partition(".")[0]
+        if name in found or name in _CARRIERS:
+            continue
         if library != "raycorpus":
             if version := library_version(library):
                 found[library] = version
-        elif name not in found and not _CARRIERS.fullmatch(name):
+        else:
             found[name], imported = _read_module(name)
             # A task may call methods of a config section that it imports, but of no other.
             pending.extend(() if name.startswith("raycorpus.config.") else imported)

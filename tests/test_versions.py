@@ -44,7 +44,16 @@ def test_a_config_section_counts_only_for_the_code_that_imports_it():
 def test_a_library_counts_only_for_the_code_that_uses_it():
     assert "tokenizers" in ingredients("raycorpus.stages.encode.tokenize")
     assert not {"tokenizers", "pycld2", "ray"} & ingredients("raycorpus.stages.relate.near").keys()
+    for stage in ("read", "measure.families.signals", "encode.ledger"):
+        assert "tokenizers" not in ingredients(f"raycorpus.stages.{stage}")
     assert {"pycld2", "unicodedata"} <= ingredients("raycorpus.text.signals.language").keys()
+
+
+def test_no_task_is_defined_where_edits_would_go_unseen():
+    for path in Path(raycorpus.__file__).parent.glob("stages/**/*.py"):
+        if re.search(r"(?m)^class \w+\((Task\[|Measurement)", path.read_text()):
+            module = ".".join(path.with_suffix("").parts[path.parts.index("stages") :])
+            assert f"raycorpus.{module}" in ingredients(f"raycorpus.{module}")
 
 
 def test_every_installed_library_that_is_imported_has_a_version():

@@ -41,7 +41,7 @@ def codec_for(label: str | None) -> str:
         return "utf-8"
     from resiliparse.parse.encoding import map_encoding_to_html5
 
-    name = codecs.lookup(map_encoding_to_html5(label)).name
+    name = codecs.lookup(map_encoding_to_html5(label) or "utf-8").name
     return "utf-8" if name == "cp1252" else name
 
 

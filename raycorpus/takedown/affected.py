@@ -13,7 +13,7 @@ from raycorpus.engine.store import Blob, DamagedBlobError, Store
 from raycorpus.kernels import Array
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import DENIED
-from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
+from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF, has_reason
 from raycorpus.stages.deny.denylist import ENTRIES
 from raycorpus.stages.deny.lookup import positions_in
 from raycorpus.stages.deny.matching import Matcher
@@ -95,7 +95,7 @@ def _relatives(release: ReleaseFolder, listed: Matcher, near: Array) -> pa.Table
         for name in release.ledger_files:
             part = release.table(name, columns)
             part = part.append_column("position", [np.arange(start, start + len(part))])
-            yield part.append_column("was_denied", [_has_reason(part, DENIED)])
+            yield part.append_column("was_denied", [has_reason(part, DENIED)])
             start += len(part)
 
     texts, suspects = listed.entries["fingerprint"], []
@@ -116,16 +116,9 @@ def _relatives(release: ReleaseFolder, listed: Matcher, near: Array) -> pa.Table
         )
         part = part.append_column("why", seeds["why"].take(seed)).filter(related)
         for rule in ("exact_duplicate", "near_duplicate"):
-            part = part.append_column(f"is_{rule}", [_has_reason(part, rule)])
+            part = part.append_column(f"is_{rule}", [has_reason(part, rule)])
         found.append(part.drop_columns(["reasons", "group_id"]))
     return pa.concat_tables(found) if found else seeds
-
-
-def _has_reason(ledger: pa.Table, rule: str) -> Array:
-    given = pc.equal(pc.struct_field(pc.list_flatten(ledger["reasons"]), "rule"), rule)
-    found = np.zeros(len(ledger), bool)
-    found[values(pc.list_parent_indices(ledger["reasons"]).filter(given))] = True
-    return found
 
 
 def _children(records: pa.Table) -> dict[str, list[str]]:

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from raycorpus.arrays import values
 from raycorpus.kernels import Array
 from raycorpus.release.layout import CONTAMINATED, DENIED, REASON
 
@@ -25,3 +28,11 @@ def reasons(
         for part, field in zip((rule, value, limit, detail), REASON, strict=True)
     ]
     return pa.table([at, *parts], schema=REASONS)
+
+
+def has_reason(ledger: pa.Table, rule: str) -> Array:
+    """Marks the ledger rows whose `reasons` include `rule`."""
+    given = pc.equal(pc.struct_field(pc.list_flatten(ledger["reasons"]), "rule"), rule)
+    found = np.zeros(len(ledger), bool)
+    found[values(pc.list_parent_indices(ledger["reasons"]).filter(given))] = True
+    return found

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +12,7 @@ from raycorpus.engine.task import Task
 from raycorpus.release.layout import DENIED, LEDGER, parquet_writer
 from raycorpus.stages.blocks import Block, measurements
 from raycorpus.stages.carry import for_ledger, ledger_type
+from raycorpus.stages.decide.reasons import has_reason
 from raycorpus.stages.encode.shards import ReleaseFile, release_file
 from raycorpus.stages.measure.stage import measured_columns
 
@@ -55,27 +55,18 @@ class WriteLedger(Task[ReleaseFile]):
         )
         size, paths = len(table), pa.array(block.paths).take(table["file"])
         upstream = for_ledger(table, schema) | {"provenance": table["provenance"]}
+        # Upstream text, such as a title, may quote a record that was to be forgotten.
+        denied = has_reason(table, DENIED)
+        texts = {name: column for name, column in upstream.items() if column.type == pa.string()}
+        upstream |= {name: pc.if_else(denied, None, column) for name, column in texts.items()}
         return dict(zip(table.column_names, table.columns, strict=True)) | {
-            **_unless_denied(upstream, table["reasons"]),
+            **upstream,
             "source": pa.repeat(self.source, size),
             "domain": pa.repeat(pa.scalar(self.domain, pa.string()), size),
             "license": pc.coalesce(table["license"], pa.scalar(self.license, pa.string())),
             "locator": pc.binary_join_element_wise(paths, table["line"].cast(pa.string()), ":"),
             "tokens": place(lengths["length"], values(lengths["row"]), size),
         }
-
-
-def _unless_denied(
-    columns: dict[str, pa.ChunkedArray], reasons: pa.ChunkedArray
-) -> dict[str, pa.ChunkedArray]:
-    """Upstream text, such as a title, may quote a record that was to be forgotten."""
-    rules = pc.struct_field(pc.list_flatten(reasons), "rule")
-    rows = values(pc.list_parent_indices(reasons).filter(pc.equal(rules, DENIED)))
-    denied = np.isin(np.arange(len(reasons)), rows)
-    return {
-        name: pc.if_else(denied, None, column) if column.type == pa.string() else column
-        for name, column in columns.items()
-    }
 
 
 def ledger_columns(config: Config, blocks: list[Block]) -> list[tuple[str, str]]:
