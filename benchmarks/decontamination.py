@@ -1,9 +1,10 @@
 """Decontamination: recall of CMMLU and GSM8K items planted in real documents, and false alarms.
 
-Usage: python -m benchmarks.decontamination DATA [--items N] [--show N]
+Usage: python -m benchmarks.decontamination DATA [--plants N] [--show N]
+
+It plants up to `--plants` items for each row, and prints `--show` flagged documents.
 """
 
-import argparse
 import csv
 import json
 import random
@@ -17,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.arguments import Folder, run
 from benchmarks.corpus_texts import read_blocks
 from raycorpus.config.curation import Benchmark
 from raycorpus.text.overlap.index import Items, build_index
@@ -124,13 +126,8 @@ def false_alarms(searcher: Searcher, items: list[Item], blocks: list[pa.Array], 
     print(*_RANDOM.sample(flagged, min(show, len(flagged))), sep="\n")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--items", type=int, default=1000, help="to plant for each row")
-    parser.add_argument("--show", type=int, default=0, help="flagged documents to print")
-    arguments = parser.parse_args()
-    items = read_items(arguments.data / "evals")
+def main(data: Folder, plants: int = 1000, show: int = 0) -> None:
+    items = read_items(data / "evals")
     defaults, ones = Benchmark(name="any", path=".", fields=["any"]), np.ones(len(items))
     given = Items(
         Texts([item.question for item in items]),
@@ -142,11 +139,11 @@ def main() -> None:
     )
     index = build_index(given)
     print(f"{len(items)} items, {(index.twins < 0).sum()} too short to check")
-    searcher, blocks = Searcher(index), list(read_blocks(arguments.data / "corpus"))
+    searcher, blocks = Searcher(index), list(read_blocks(data / "corpus"))
     hosts = [text for block in blocks for text in block[:200].to_pylist() if 200 < len(text) < 3000]
-    recall(searcher, items, hosts, arguments.items)
-    false_alarms(searcher, items, blocks, arguments.show)
+    recall(searcher, items, hosts, plants)
+    false_alarms(searcher, items, blocks, show)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -3,15 +3,14 @@
 Usage: python -m benchmarks.passages DATA [--show N]
 """
 
-import argparse
 import json
 import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 import pyarrow as pa
 
+from benchmarks.arguments import Folder, run
 from benchmarks.corpus_texts import read_blocks
 from raycorpus.config.curation import RepeatedPassages
 from raycorpus.engine.store import Store
@@ -42,24 +41,20 @@ def remove(store: Store, blocks: list[pa.Array]) -> tuple[float, Counter[str]]:
     return seconds, cuts
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--show", type=int, default=0, help="commonest cuts to print per source")
-    arguments = parser.parse_args()
+def main(data: Folder, show: int = 0) -> None:
     total_seconds, total_size = 0.0, 0
     with tempfile.TemporaryDirectory() as folder:
         remove(Store(folder), [pa.array(["loads the compiled code first"], pa.large_string())])
-        for source in sorted((arguments.data / "corpus").iterdir()):
+        for source in sorted((data / "corpus").iterdir()):
             blocks = list(read_blocks(source))
             seconds, cuts = remove(Store(folder), blocks)
             size, cut = sum(b.nbytes for b in blocks), sum(len(c.encode()) for c in cuts.elements())
             total_seconds, total_size = total_seconds + seconds, total_size + size
             print(f"{source.name}: {cuts.total()} cuts, {cut / size:.1%} of the bytes")
-            for stretch, count in cuts.most_common(arguments.show):
+            for stretch, count in cuts.most_common(show):
                 print(f"    {count} {stretch[:70]!r}")
     print(f"{total_size / 1e6 / total_seconds:.0f} MB per CPU-second")
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -1,5 +1,6 @@
 """Finds listed words and phrases as whole units, ignoring case and width."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from raycorpus.text.texts import Texts
 _BEGINNING, _WHOLE = 1, 2
 # A phrase is found across spaces, line ends and decoration, but not from one clause to the next.
 _CLAUSE_ENDS = tuple(map(ord, "。、,;!?"))
+# Without its symbols such an entry is a common word: "a$$" would match every "a".
+_NEEDS_SYMBOLS = re.compile(r"[$@#*+%]+\w+|\w+[$@#*+%]+", re.ASCII)
 
 
 class Phrases(NamedTuple):
@@ -21,7 +24,7 @@ class Phrases(NamedTuple):
 
 
 def index_phrases(phrases: list[str]) -> Phrases:
-    listed = Texts(phrases)
+    listed = Texts([phrase for phrase in phrases if not _NEEDS_SYMBOLS.fullmatch(phrase)])
     size = 1 << max(12, int(4 * len(listed.units.items)).bit_length())
     table = Phrases(np.zeros(size, np.uint64), np.zeros(size, np.uint8))
     _insert(*listed.units, listed.unit_starts, *listed.characters, *table)

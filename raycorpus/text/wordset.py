@@ -1,11 +1,12 @@
 """Small fixed sets of units, which a kernel can look up in one step."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from raycorpus.kernels import Array, frozen, kernel
-from raycorpus.text.texts import Texts, gram_hashes
+from raycorpus.text.texts import Texts
 
 # The words that hold a sentence together, and that labels, names and keywords do without.
 CHINESE_GRAMMAR = """的了着著是在我你他她它这這那也都就还還又很太挺不没沒却卻把
@@ -21,7 +22,7 @@ def word_set(words: str, pairs: bool = False) -> Array:
     """A table that holds each unit of `words`, or each pair, at the slot that its hash names."""
     units = Texts([words]).units.items
     if pairs:
-        units = gram_hashes(units, 2)[::2]
+        units = np.array([_pair(*pair) for pair in units.reshape(-1, 2)], np.uint32)
     table = np.arange(1, _SLOTS + 1, dtype=np.uint32)  # no slot matches by accident
     table[units % _SLOTS] = units
     return frozen(table)
@@ -37,7 +38,16 @@ def count_in(units: Array, table: Array) -> int:
 
 @kernel
 def count_pairs_in(units: Array, table: Array) -> int:
-    return count_in(gram_hashes(units, 2), table)
+    found = 0
+    for i in range(len(units) - 1):
+        pair = _pair(units[i], units[i + 1])
+        found += table[np.uint16(pair)] == pair
+    return found
+
+
+@kernel
+def _pair(first: Any, second: Any) -> Any:
+    return np.uint32(np.uint32(first * np.uint32(0x9E3779B1)) + second)
 
 
 def word_counts(texts: Texts, words: str, wanted: Array) -> Array:

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from raycorpus.config.load import load_config
+from raycorpus.stages.measure.given_files import read_list
 from raycorpus.text.phrases import find_phrases, index_phrases
 from raycorpus.text.texts import Texts
 from raycorpus.text.urls import BlockList
@@ -24,6 +26,7 @@ def test_phrases_equal_a_longest_first_search(text, phrases):
 
 def test_phrases_are_whole_units_within_a_clause():
     assert found("Online ＣＡＳＩＮＯ就在这里", "online casino") == (1, 2)
+    assert found("a grade of C at 18", "a$$", "c++", "18+") == (0, 0)
     assert found("a classic", "class") == (0, 0)
     assert found("代*开\n发 票", "代开发票") == (1, 4)
     assert found("他的个性。感觉不错", "性感") == (0, 0)
@@ -56,6 +59,12 @@ def test_phrases_are_whole_units_within_a_clause():
 )
 def test_block_list(entry, url, blocked):
     assert BlockList([entry]).entry_for(url) == (entry if blocked else None)
+
+
+def test_a_list_may_be_a_spreadsheets_one_column(tmp_path):
+    (tmp_path / "list.csv").write_text('关键词,\r\n"代开发票",\r\n,\r\nword,\r\n', "utf-8-sig")
+    config = load_config({"name": "test", "sources": [{"name": "s", "path": "s"}]})
+    assert read_list(config, "key", str(tmp_path / "list.csv")) == ["代开发票", "word"]
 
 
 def test_block_list_refuses_what_is_no_address():

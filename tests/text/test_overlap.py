@@ -69,6 +69,22 @@ def test_a_famous_quotation_is_not_the_item_that_quotes_it():
     assert [hit["row"] for hit in find(index_of(item), quotation, item[0])] == [1]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "{}这段话出自哪一部著作",
+        "某法第九条规定：{}这一规则属于",
+        "下列诗句的作者是谁：{}",
+        "{}\nWho is the author of this passage?",
+        "Name the author of the following lines:\n{}",
+    ],
+)
+def test_nor_is_one_without_quotation_marks(question):
+    quotation = chinese("famous", 60)
+    item = [question.format(quotation), "论语", "孟子", "庄子", "史记"]
+    assert [hit["row"] for hit in find(index_of(item), quotation, item[0])] == [1]
+
+
 def test_grams_scattered_through_a_book_are_not_the_item():
     question = han("q", 60)
     book = "".join(question[at : at + 8] + chinese(at, 60) for at in range(55))

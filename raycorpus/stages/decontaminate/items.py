@@ -75,18 +75,19 @@ def _read_items(evaluation: Evaluation) -> list[tuple[str, bool, str, str]]:
     keys: set[str] = set()
     fields, unseen = evaluation.fields, set(evaluation.fields)
     for file in evaluation.files:
-        asked, first = False, len(items)
+        asked = has_rows = False
         for number, record in read_records(file.url, fields=fields) if file.size else ():
             question, *rest = parts = [list(_leaves(value_at(record, f))) for f in fields]
             keys.update(record)
-            if not any(record.values()):  # an empty row
+            has_rows |= any(record.values())
+            if not any(parts):  # an empty row, or a note
                 continue
             answers = [answer for part in rest for answer in part]
             texts = "\n".join(question), "\n".join(answers)
             items.append((f"{file.path}:{number}", len(answers) >= _OPTIONS, *texts))
             unseen -= {field for field, part in zip(fields, parts, strict=True) if part}
             asked |= bool(question)
-        if len(items) > first and not asked:
+        if has_rows and not asked:
             raise _no_field(evaluation.name, fields[0], file.path, keys)
     if not items:
         raise UserError(f"decontaminate '{evaluation.name}' has no items. Check its `path`.")

@@ -1,10 +1,16 @@
 """Word lists, block lists and models reach tasks as blobs, so their content is in the key."""
 
+import re
+
 from raycorpus import files
 from raycorpus.config.corpus import Config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Blob, Store, digest_of
 from raycorpus.errors import UserError
+
+_HEADING = re.compile(
+    r"(?i)(key ?)?words?|terms?|phrases?|domains?|urls?|(关键|敏感|屏蔽)?词语?|域名|网址"
+)
 
 
 def read_given(config: Config, key: str, path: str, end: int | None = None) -> bytes:
@@ -24,7 +30,10 @@ def read_list(config: Config, key: str, path: str) -> list[str]:
         text = "\0"
     if "\0" in text:
         raise UserError(f"{key}: {path} is not UTF-8 text. Save it as UTF-8.")
-    entries = [line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"]
+    cells = (line.strip().rstrip(",;").strip('"').strip() for line in text.splitlines())
+    entries = [cell for cell in cells if cell and cell[0] != "#"]
+    if entries and _HEADING.fullmatch(entries[0]):  # a spreadsheet's one column
+        del entries[0]
     if not entries:
         raise UserError(f"{key}: {path} has no entries. Write one on each line.")
     return entries

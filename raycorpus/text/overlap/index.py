@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from raycorpus.arrays import offsets_of, run_heads, run_starts
-from raycorpus.kernels import Array, kernel
-from raycorpus.text.characters import FOLDED, KANA
+from raycorpus.kernels import Array
+from raycorpus.text.characters import KANA
+from raycorpus.text.overlap.quotations import quoted
 from raycorpus.text.texts import Texts, gram_hashes
 
 GRAM = 5
@@ -149,26 +150,10 @@ def _telling_grams(units: Array, owner: Array, items: Array) -> tuple[Array, Arr
 
 
 def _units_of(texts: Texts) -> list[tuple[Array, Array]]:
-    """Each text's units, and which of them stand outside quotation marks."""
-    (entries, offsets), (units, bounds) = texts.characters, texts.units
+    """Each text's units, and which of them are not part of a quotation."""
+    offsets, (units, bounds) = texts.characters.offsets, texts.units
     at = np.repeat(offsets[:-1], texts.units.lengths()) + texts.unit_starts
     kept = ~np.isin(units, option_labels())
     cuts = offsets_of(kept)[bounds[1:]]
-    unquoted = ~_quoted(entries, offsets)[at]
+    unquoted = ~quoted(texts)[at]
     return list(zip(np.split(units[kept], cuts), np.split(unquoted[kept], cuts), strict=True))[:-1]
-
-
-@kernel
-def _quoted(entries: Array, offsets: Array) -> Array:
-    """Marks what stands within “”, ‘’, 「」, 『』, 《》 or straight double quotes."""
-    quoted = np.zeros(len(entries), np.bool_)
-    for text in range(len(offsets) - 1):
-        opened, closer = 0, -1
-        for at in range(offsets[text], offsets[text + 1]):
-            point = np.int64(entries[at] & FOLDED)
-            if point == closer:
-                quoted[opened:at] = True
-                closer = -1
-            elif closer < 0 and point in (0x22, 0x2018, 0x201C, 0x300A, 0x300C, 0x300E):
-                opened, closer = at, int(point) + (point != 0x22)
-    return quoted

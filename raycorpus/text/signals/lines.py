@@ -30,6 +30,7 @@ _FRAGMENT, _LINK, _SENTENCE, _OTHER_BODY = range(4)
 # clause or a spaced word is only part of one.
 _ITEM, _CLAUSE, _WORD = 6, 2, 1
 _LEAST_ITEMS, _LONGEST_LABEL = 6 * _ITEM, 4
+_FEW_FRAGMENTS = 0.2  # of the units: any text has headings, and looking for signs takes time
 _LEAST_SENTENCE = 4  # units
 _WRAPPED_LINES, _WRAPPED_CHARS = 4, 14  # a sentence takes in up to so many lines this long
 _UNBROKEN_RUN = 40  # so many characters with no break are unpunctuated text, not a label
@@ -49,8 +50,8 @@ def measure(texts: Texts) -> dict[str, pa.Array]:
     sets = word_set(CHINESE_GRAMMAR + _SURNAMES), word_set(ENGLISH_GRAMMAR), *navigation_sets()
     scan = partial(_scan, *texts.characters, *texts.units, texts.unit_starts, sets)
     lines, fragments, _ = scan(np.ones(len(texts), bool), False)
-    signs = scan(fragments > 0, True)[2]  # most fragments turn out to be wrapped sentences
     units = texts.units.lengths()
+    signs = scan(fragments > _FEW_FRAGMENTS * units, True)[2]
     fragments = np.minimum(fragments, units)
     # Poems, exam questions and outlines are fragments too, but they show no signs of a site.
     fragments = fragments * np.minimum(signs / signs_needed(fragments), 1)
