@@ -1,5 +1,6 @@
 """Trials of `raycorpus build` with its own Ray. Each returns what happened, or raises."""
 
+import json
 import os
 import random
 import signal
@@ -118,9 +119,10 @@ def out_of_memory(bench: Bench) -> str:
 
 def two_builds(bench: Bench) -> str:
     for workspace in (bench.folder / "shared", f"{BUCKET}/shared"):
+        command = [*bench.local_build(workspace), "--json"]
         with ThreadPoolExecutor(2) as pool:
-            builds = [pool.submit(bench.run, *bench.local_build(workspace)) for _ in range(2)]
-        said = sorted(build.result().strip().splitlines()[-1].split()[0] for build in builds)
-        expect(said == ["Built", "Nothing"], f"They said {said}.")
+            builds = [pool.submit(bench.run, *command) for _ in range(2)]
+        is_new = sorted(json.loads(build.result())["new"] for build in builds)
+        expect(is_new == [False, True], f"Whether each made a new release: {is_new}.")
         bench.check(workspace)
     return "on a disk and on S3, one published and the other found its release"
