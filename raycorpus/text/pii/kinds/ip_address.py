@@ -67,12 +67,14 @@ def _is_used_as_an_address(found: Found) -> bool:
 
 
 def _is_called_a_version(found: Found) -> bool:
+    parts = [int(part) for part in found.text.split(".")]
+    if 0 not in parts and sum(part < 30 for part in parts) < 2:  # as nine addresses in ten are
+        return found.before.rstrip(" :").endswith(("版本", "版本号", "version"))
     clause = re.split(r"[\n。;!?]|\. ", found.before[-48:])[-1]
     if nearest := _NEAREST_WORD.match(clause):
         between = re.sub(r"\d+(?:\.\d+)+", "", clause[nearest.end() :])
         if not nearest["version"] and len(between) < 6:
             return False
-        parts = [int(part) for part in found.text.split(".")]
         is_typical = 0 in parts or sum(part < 30 for part in parts) >= 3
         if nearest["version"] and len(between.encode()) <= (24 if is_typical else 4):
             return True
