@@ -130,7 +130,8 @@ def sha256(url: str) -> str:
     return digest.hexdigest()
 
 
-def write(url: str, data: bytes | memoryview) -> None:
+def write(url: str, data: bytes | memoryview, *, durable: bool = True) -> None:
+    """A `durable` file is on the disk before it has its name, so a power cut cannot empty it."""
     if is_uploaded(url):
         raise UserError(
             f"{url} is in the job's working directory, which other nodes do not share and Ray "
@@ -142,10 +143,10 @@ def write(url: str, data: bytes | memoryview) -> None:
         raise UserError(f"Cannot write {url}. Give a folder, or an s3:// URL.")
     else:
         with _naming(url):
-            _write_locally(Path(url), data)
+            _write_locally(Path(url), data, durable)
 
 
-def _write_locally(target: Path, data: bytes | memoryview) -> None:
+def _write_locally(target: Path, data: bytes | memoryview, durable: bool) -> None:
     """A file that is replaced keeps its permissions, and a link to it stays a link."""
     try:
         mode = target.stat().st_mode
@@ -159,7 +160,11 @@ def _write_locally(target: Path, data: bytes | memoryview) -> None:
         target = target.resolve()
     partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         if mode:
             with suppress(OSError):  # not every file system has permissions
                 partial.chmod(stat.S_IMODE(mode))

@@ -61,7 +61,7 @@ class Store:
 
     def put(self, data: bytes | memoryview) -> Blob:
         digest = digest_of(data)
-        files.write(self.blob_url(digest), data)
+        files.write(self.blob_url(digest), data, durable=False)
         return Blob(digest, len(data), digest, 0)
 
     def put_together(self, pieces: Sequence[bytes | memoryview]) -> list[Blob]:
@@ -96,7 +96,8 @@ class Store:
             return False
 
     def commit(self, key: str, result: bytes) -> None:
-        files.write(self.marker_url(key), digest_of(result).encode() + b"\n" + result)
+        sealed = digest_of(result).encode() + b"\n" + result
+        files.write(self.marker_url(key), sealed, durable=False)
 
     def committed(self, key: str) -> bytes | None:
         """The result stored under `key`. A torn or altered marker counts as none."""

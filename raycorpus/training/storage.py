@@ -79,7 +79,7 @@ class CachedFiles:
         start, end = number * PAGE_BYTES, min((number + 1) * PAGE_BYTES, listed["size"])
         data = self._release.part(name, start, end)
         if self._places:
-            files.write(str(place), xxhash.xxh3_128_digest(label + data) + data)
+            files.write(str(place), xxhash.xxh3_128_digest(label + data) + data, durable=False)
         return data
 
 

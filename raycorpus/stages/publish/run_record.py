@@ -54,7 +54,7 @@ def run_record(
         "format_version": FORMAT_VERSION,
         "started": datetime.fromtimestamp(started, UTC).isoformat(timespec="seconds"),
         "seconds": time.time() - started,
-        "workers": runner.workers or runner.cpus,
+        "workers": min(runner.workers or runner.cpus, runner.cpus),
         "stages": {stage: asdict(cost) for stage, cost in runner.costs.items()},
         "workspace": config.locate(config.workspace),
         "deny_list": config.deny_url,
