@@ -3,7 +3,8 @@
 import numpy as np
 
 from raycorpus.kernels import Array, kernel
-from raycorpus.text.characters import DIGIT, FOLDED, KIND_SHIFT, SPACE
+from raycorpus.text.characters import DIGIT, FOLDED, KIND_SHIFT
+from raycorpus.text.composed import gaps_in
 from raycorpus.text.wordset import count_in, count_pairs_in, word_set
 
 # What each sign is worth, and how much a text needs.
@@ -50,12 +51,10 @@ def signs_in(
     """`previous` holds the units of the fragment before."""
     hints = count_pairs_in(units, sets[1]) + count_in(units, sets[3])
     hints += _is_stamped(line) + _echoes(units, previous)
-    gaps = 0
+    gaps = gaps_in(line)
     for i in range(1, len(line)):
         point = line[i] & FOLDED
         hints += point == ord("|") or point == ord("»") or point == ord(">")
-        is_gap = line[i] >> KIND_SHIFT == SPACE or point == ord(",")
-        gaps += is_gap and line[i - 1] >> KIND_SHIFT > DIGIT
     is_headline = len(units) >= _HEADLINE_UNITS and line[0] >> KIND_SHIFT != DIGIT
     signs = _NAVIGATION * navigation + _HINT * hints + _HEADLINE * is_headline
     return int(signs + gaps * (gaps >= _KEYWORDS))

@@ -9,6 +9,7 @@ import pyarrow as pa
 from raycorpus.kernels import Array, kernel
 from raycorpus.text.characters import DIGIT, FOLDED, KANA, KIND_SHIFT, LATIN, SPACE
 from raycorpus.text.columns import count, number, ratio
+from raycorpus.text.composed import VERSE_WORDS, is_composed
 from raycorpus.text.furniture import (
     LINK_SIGNS,
     navigation_in,
@@ -30,7 +31,8 @@ _FRAGMENT, _LINK, _SENTENCE, _OTHER_BODY = range(4)
 # clause or a spaced word is only part of one.
 _ITEM, _CLAUSE, _WORD = 6, 2, 1
 _LEAST_ITEMS, _LONGEST_LABEL = 6 * _ITEM, 4
-_FEW_FRAGMENTS = 0.2  # of the units: any text has headings, and looking for signs takes time
+_FEW_FRAGMENTS = 0.2  # of the units: any text has headings, and a closer look takes time
+_COMPOSED_SHARE = 0.6  # of the fragments
 _LEAST_SENTENCE = 4  # units
 _WRAPPED_LINES, _WRAPPED_CHARS = 4, 14  # a sentence takes in up to so many lines this long
 _UNBROKEN_RUN = 40  # so many characters with no break are unpunctuated text, not a label
@@ -47,14 +49,18 @@ _CLOSERS = tuple(map(ord, "\"')]*_”’」』"))
 
 
 def measure(texts: Texts) -> dict[str, pa.Array]:
-    sets = word_set(CHINESE_GRAMMAR + _SURNAMES), word_set(ENGLISH_GRAMMAR), *navigation_sets()
+    words = (CHINESE_GRAMMAR + _SURNAMES, ENGLISH_GRAMMAR, VERSE_WORDS)
+    sets = (*map(word_set, words), *navigation_sets())
     scan = partial(_scan, *texts.characters, *texts.units, texts.unit_starts, sets)
-    lines, fragments, _ = scan(np.ones(len(texts), bool), False)
+    lines, fragments = scan(np.ones(len(texts), bool), False)[:2]
     units = texts.units.lengths()
-    signs = scan(fragments > _FEW_FRAGMENTS * units, True)[2]
+    signs, composed = scan(fragments > _FEW_FRAGMENTS * units, True)[2:]
     fragments = np.minimum(fragments, units)
-    # Poems, exam questions and outlines are fragments too, but they show no signs of a site.
-    fragments = fragments * np.minimum(signs / signs_needed(fragments), 1)
+    # Poems, exam questions and outlines are fragments too. They are spared where they were plainly
+    # composed, unless they show signs of a site as well.
+    unexplained = 1 - composed / np.maximum(_COMPOSED_SHARE * fragments, 1)
+    weight = np.maximum(unexplained, signs / signs_needed(fragments)).clip(0, 1)
+    fragments = fragments * weight
     return {
         "lines": pa.array(lines),
         "mean_line_units": ratio(units, lines),
@@ -73,15 +79,15 @@ def _scan(
     wanted: Array,
     with_signs: bool,
 ) -> Array:
-    totals = np.zeros((3, len(offsets) - 1), np.int64)
-    chinese, english, site = sets[0], sets[1], sets[2:]
+    totals = np.zeros((4, len(offsets) - 1), np.int64)
+    chinese, english, verse, site = sets[0], sets[1], sets[2], sets[3:]
     for text in np.flatnonzero(wanted):
         own = entries[offsets[text] : offsets[text + 1]]
         own_units = units[bounds[text] : bounds[text + 1]]
         own_starts = starts[bounds[text] : bounds[text + 1]]
         unit = at = loose = items = wrapped = width = 0
         held = np.zeros(_WRAPPED_LINES, np.int64)  # what the last long fragments added to `loose`
-        fenced, previous = False, own_units[:0]
+        fenced, previous, above = False, own_units[:0], own[:0]
         while at < len(own):
             line = _first_line(own[at:])
             at += len(line) + 1
@@ -108,8 +114,9 @@ def _scan(
                 navigation = navigation_in(words, site)
                 if with_signs:
                     totals[2, text] += signs_in(line, words, previous, navigation, site)
+                    totals[3, text] += size * is_composed(line, words, above, verse)
                 size += _PER_NAVIGATION_WORD * navigation - _vouched(words, chinese, english)
-                previous = words
+                previous, above = words, line
                 loose, items = loose + size, items + pieces
                 if width >= _WRAPPED_CHARS or (is_even and width >= _WRAPPED_CHARS // 2):
                     held[wrapped % _WRAPPED_LINES] = size
