@@ -15,8 +15,8 @@ _ISSUED = re.compile(
     r"|2(?:22[1-9]|2[3-9]\d|[3-6]\d\d|7[01]\d|720)\d{12}"
 )
 _EXPIRY = words(r"\W{1,4}(?:exp|cv[vc]|(?:0[1-9]|1[0-2])[/|]\d\d)")
-# The value of a variable or of a key, or what a program printed.
-_COMPUTED = words(r"(?:[=^(\[] ?|\d ?[*+] ?|(?:[]\"']|id): ?)[\"']?\Z|>>> .*\n\Z")
+# An id, the unquoted value of a variable or of a key, or what a program printed.
+_COMPUTED = words(r"(?:[=^(\[] ?|\d ?[*+] ?|[]\"']: ?|id[\"']?: ?[\"']?)\Z|>>> .*\n\Z")
 _GROUP_BEFORE, _GROUP_AFTER = words(r"\b[\da-f]{4}[ -]\Z"), words(r"[ -][\da-f]{4}\b")
 
 
@@ -43,9 +43,10 @@ def _is_card(found: Found) -> bool:
         return False
     if _EXPIRY.match(found.after) or _CUE.search(found.before + found.after):
         return True
-    if found.text.isdigit() and found.text[0] == "2":  # few cards start so, and many ids do
-        return False
-    return not (_COMPUTED.search(found.before) or _is_part_of_a_row(found))
+    if not found.text.isdigit():
+        return not _is_part_of_a_row(found)
+    # Few cards start with a 2, and many ids do. With UnionPay's 62 it is the other way round.
+    return found.text[:2] == "62" or not (found.text[0] == "2" or _COMPUTED.search(found.before))
 
 
 _FIRST = r"[2-9]\d{3}"
@@ -53,7 +54,8 @@ KIND = Kind(
     "bank card numbers",
     [
         number_rule(
-            rf"{_FIRST}(?:\d{{10,15}}|(?:{GAP}\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}})", _is_card
+            rf"{_FIRST}(?:\d{{10,15}}|(?:{GAP}\d{{4}}){{2}}{GAP}\d{{2,4}}|[ -]\d{{6}}[ -]\d{{4,5}})",
+            _is_card,
         ),
         number_rule(
             rf"{_FIRST}(?:(?:{GAP}\d{{4}}){{3}}{GAP}?\d{{1,3}}|\d\d[ -]\d{{10,13}})", _is_card

@@ -33,7 +33,9 @@ _ADDRESS_WORDS = words(rf"(?!//|@)(?:{_ADDRESS_WORD})|(?://|@|\bfrom )\Z")
 _PORT_OR_MASK = words(r":\d{2,5}\b|/\d\d?(?![\d./])| port\b|\.in-addr|-(?:\d+\.){3}\d+(?![.\d])")
 _FOUR_PARTS = words(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 _RANGE_BEFORE = words(r"(?:\d+\.){3}\d+-\Z")
-_NAME_BEFORE = words(r"\b(?!(?:from|at|to|is|was|and|or|of) )[a-z][\w+-]*[):]?[ \t]\(?\Z")
+_NAME_BEFORE = words(
+    r"\b(?!(?:from|at|to|is|are|was|and|or|of|for|as|use|using|try):? )[a-z][\w+-]*[):]?[ \t]\(?\Z"
+)
 _OTHER_SIGN = words(  # of a version: another one, or what is done with one
     r"(?<![\d.])\d+\.\d+(?:\.\d+)?(?!\.?\d)|version|版本|更新|发布|推送|安装"
 )
