@@ -49,17 +49,9 @@ def _is_card(found: Found) -> bool:
     return found.text[:2] == "62" or not (found.text[0] == "2" or _COMPUTED.search(found.before))
 
 
-_FIRST = r"[2-9]\d{3}"
-KIND = Kind(
-    "bank card numbers",
-    [
-        number_rule(
-            rf"{_FIRST}(?:\d{{10,15}}|(?:{GAP}\d{{4}}){{2}}{GAP}\d{{2,4}}|[ -]\d{{6}}[ -]\d{{4,5}})",
-            _is_card,
-        ),
-        number_rule(
-            rf"{_FIRST}(?:(?:{GAP}\d{{4}}){{3}}{GAP}?\d{{1,3}}|\d\d[ -]\d{{10,13}})", _is_card
-        ),
-    ],
-    rank=2,
+_FIRST, _GROUP = r"[2-9]\d{3}", rf"(?:{GAP}\d{{4}})"
+_PATTERNS = (
+    rf"{_FIRST}(?:\d{{10,15}}|{_GROUP}{{2}}{GAP}\d{{2,4}}|[ -]\d{{6}}[ -]\d{{4,5}})",
+    rf"{_FIRST}(?:{_GROUP}{{3}}{GAP}?\d{{1,3}}|\d\d[ -]\d{{10,13}})",
 )
+KIND = Kind("bank card numbers", [number_rule(pattern, _is_card) for pattern in _PATTERNS], rank=2)
