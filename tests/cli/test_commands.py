@@ -82,10 +82,10 @@ def test_a_dry_run_says_what_and_why(demo):
         ("build corpus.yaml --set sources.notes.path=nothing/*.jsonl", "matches no file"),
         ("build corpus.yaml --set filters.limits.char.min=5", "did you mean 'chars'"),
         ("build .", "did you mean 'corpus.yaml'"),
-        ("build corpus.yaml --set tokenizer.release=v9", "mean 'v1'"),
+        ("build corpus.yaml --set tokenizer.release=v9", "releases/v1?"),
         ("trace work/releases/v1 --step 0 --state no.json", "no.json: No such file"),
         ("build corpus.yaml --release ../v1", "cannot name a folder"),
-        ("verify work/releases/v2", "mean 'v1'"),
+        ("verify work/releases/v2", "releases/v1?"),
         ("trace work/releases/v1 --shard tokens/train/notes/0.bin --token 0", "00000.bin"),
         (
             "trace work/releases/v1 --shard tokens/train/notes/00000.bin --token -1",

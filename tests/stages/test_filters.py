@@ -93,6 +93,7 @@ def test_a_signal_of_the_wrong_length_is_named(corpus):
         ({"word_lists": {"ads": "row.txt"}}, "several cells"),
         ({"word_lists": {"han": "good.txt"}}, "Two columns are named 'han_share'"),
         ({"block_urls": ["a.example b.example"]}, "not a domain"),
+        ({"block_url_files": "row.txt"}, "not a domain"),
         ({"classifiers": {"quality": "model.pkl"}}, "Pickles are never loaded"),
         ({"signals": {"status": "own:f"}}, "status"),
     ],

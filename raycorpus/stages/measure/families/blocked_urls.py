@@ -14,7 +14,6 @@ from raycorpus.release.layout import REASON
 from raycorpus.stages.blocks import Block
 from raycorpus.stages.measure.given_files import (
     note_digest,
-    read_given,
     read_list,
     share_list,
     shared_list,
@@ -25,6 +24,7 @@ from raycorpus.text.columns import Column
 from raycorpus.text.urls import BlockList
 
 RULE = "blocked_url"
+_CHECKED_AT_ONCE = 1000  # entries of a file that may hold millions; the workers check the rest
 _FILES_KEY = "filters.block_url_files"
 
 
@@ -56,7 +56,7 @@ class BlockedUrls(Task[Blob]):
 def columns(config: Config) -> dict[str, Column]:
     _parse(config.filters.block_urls)
     for path in config.filters.block_url_files:
-        read_given(config, _FILES_KEY, path, end=1)
+        _parse(read_list(config, _FILES_KEY, path)[:_CHECKED_AT_ONCE])
     return {}
 
 
