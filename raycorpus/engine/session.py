@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import textwrap
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -17,11 +18,31 @@ _CONNECT_SECONDS = 10
 # Without this, a task that Ray kills for its memory is tried for ever, whatever `max_retries` says.
 _BOUNDED_RETRIES = {"RAY_task_oom_retries": "3"}
 _ELSEWHERE = "To build on this machine, unset RAY_ADDRESS. On a cluster, use `ray job submit`."
+_changed = threading.Condition()
+_users: list[int] = []  # for each session in this process, the CPUs of the Ray that they share
 
 
 @contextmanager
 def ray_session(workers: int | None = None) -> Iterator[int]:
-    """Yields the number of CPUs. A Ray that the caller has started is used and left running."""
+    """Yields the number of CPUs. A Ray that the caller has started is used and left running.
+
+    Threads share one Ray. Its processes end with the thread that started them, so that one waits.
+    """
+    started = ExitStack()
+    with _changed:
+        is_first = not _users
+        _users.append(started.enter_context(_open(workers)) if is_first else _users[0])
+    try:
+        yield _users[0]
+    finally:
+        with _changed, started:
+            _users.pop()
+            _changed.notify_all()
+            _changed.wait_for(lambda: not (is_first and _users))
+
+
+@contextmanager
+def _open(workers: int | None) -> Iterator[int]:
     address = os.environ.get("RAY_ADDRESS") or "local"
     with ExitStack() as stack:
         with patch.dict(os.environ, embedded.ENVIRONMENT if address == "local" else {}):

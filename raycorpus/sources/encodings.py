@@ -7,11 +7,12 @@ from itertools import chain
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _USUAL = (*_UNICODE, "gb18030", "big5hkscs", "cp932", "cp949", "euc_jis_2004", "cp1252")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE)
 # Files that bear the first name often use characters that only the second has.
 _SUPERSETS = {"ascii": "utf-8", "gb2312": "gb18030", "gbk": "gb18030"}
 _SUPERSETS |= dict.fromkeys(("big5", "big5hkscs"), "cp950")
 # Nearly any bytes are valid Windows-1252. A run of other letters, or UTF-8, would be mojibake.
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_NOT_WESTERN = re.compile(rb"[\xa1-\xff]{4}|[\xc2-\xd1][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 # The undecodable becomes byte 0xFF, which no UTF-8 holds, so only its own record is lost.
 codecs.register_error("raycorpus.mark", lambda error: ("\udcff", error.end))
@@ -21,7 +22,7 @@ def encoding_of(data: bytes, given: str | None = None, stated: str = "utf-8") ->
     """The user's codec, or the one that fits `data`. If none does, `data` is damaged `stated`."""
     import chardet
 
-    if given:
+    if given and not data.startswith(_MARKS):
         return given if given == "big5hkscs" else _SUPERSETS.get(given, given)
     name = chardet.detect(
         data,

@@ -35,8 +35,12 @@ class Options:
     def respelled(self, names: Collection[str]) -> dict[str, str]:
         """Those of a file's field names that the config spells otherwise, as in `Group ID`."""
         exact, by_plain_name = _spellings((*(self.fields or ()), *self.text_fields))
-        spelled = {n: by_plain_name.get(plain_name(n), n) for n in names if n not in exact}
-        return {own: other for own, other in spelled.items() if other not in names}
+        found: dict[str, str] = {}  # of several spellings the exact one wins, else the first
+        for name in names:
+            other = name if name in exact else by_plain_name.get(plain_name(name), name)
+            if other not in names:
+                found.setdefault(other, name)
+        return {name: other for other, name in found.items()}
 
 
 @cache

@@ -14,7 +14,7 @@ from raycorpus.release.documents import find_documents
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import releases_in
 from raycorpus.release.records import nearest_record
-from raycorpus.stages.deny.addresses import Addresses
+from raycorpus.stages.deny.addresses import unmatched
 from raycorpus.stages.deny.denylist import (
     MOST_URL_CHARS,
     Entry,
@@ -23,6 +23,7 @@ from raycorpus.stages.deny.denylist import (
     entries_table,
 )
 from raycorpus.stages.deny.witness import deny_list_of, leave_witness
+from raycorpus.takedown.affected import STRUCK
 from raycorpus.takedown.learn import follow, unlisted
 
 Names = str | Sequence[str] | None
@@ -56,7 +57,7 @@ def forget(
         "deny_list": settings.deny_url,
         "added": len(added),
         "releases": [_describe(r, s) for r, s in zip(releases, struck, strict=True) if len(s)],
-        "unmatched_urls": _unmatched(urls, struck),
+        "unmatched_urls": unmatched(urls, pa.concat_tables([STRUCK.empty_table(), *struck])["url"]),
         "texts_not_found": sorted(_lost(struck).intersection(added["id"].to_pylist())),
     }
 
@@ -103,11 +104,6 @@ def _check_held(releases: list[ReleaseFolder], ids: list[str], struck: list[pa.T
             f"No release has a record '{missing[0]}', so nothing was forgotten. "
             + nearest_record(releases[-1], missing[0])
         )
-
-
-def _unmatched(urls: list[str], struck: list[pa.Table]) -> list[str]:
-    held = pa.chunked_array([c for found in struck for c in found["url"].chunks], pa.string())
-    return [url for url in urls if not Addresses([url]).match(held).any()]
 
 
 def _lost(struck: list[pa.Table]) -> set[str]:

@@ -12,6 +12,7 @@ import pytest
 
 from cluster.rehearsal.minio import free_port
 from raycorpus.engine import embedded
+from tests.support import Corpus, documents
 
 # Ray is imported first, as a user's program may do: its defaults are then already read.
 PROGRAM = """
@@ -110,3 +111,18 @@ def test_an_address_that_cannot_be_joined_is_explained(address, cause):
     ended = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
     said = ended.stderr.splitlines()[-1]
     assert "UserError" in said and cause in said and "unset RAY_ADDRESS" in said
+
+
+def test_builds_in_two_threads_share_one_ray(tmp_path):
+    configs = []
+    for name in "ab":
+        corpus = Corpus(tmp_path / name)
+        corpus.add("a", documents(3 if name == "a" else 300, name))
+        configs.append(str(corpus.config()))
+    script = f"""
+import threading, raycorpus
+def build(config): print(raycorpus.build(config).info["counts"]["kept"], flush=True)
+for config in {configs}: threading.Thread(target=build, args=[config]).start()
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert sorted(ended.stdout.split()) == ["3", "300"], ended.stderr

@@ -95,6 +95,17 @@ def test_the_spelling_of_a_field_makes_no_difference(tmp_path, name):
     assert found == {"text": "a", "group_id": "g", "parent_ids": "p", "Source": "s"}
 
 
+def test_a_record_is_respelled_whatever_its_neighbours_hold(tmp_path):
+    content = b'{"ID": "a", "text": "x"}\n{"id": "b", "Text": "y"}\n'
+    found = parsed(tmp_path, "a.jsonl", content)
+    assert found == {1: {"id": "a", "text": "x"}, 2: {"id": "b", "text": "y"}}
+
+
+def test_a_header_under_a_title_as_wide_is_found_though_a_cell_repeats_it(tmp_path):
+    found = parsed(tmp_path, "a.csv", b"title,2020\nid,text\n1,Text\n2,b")
+    assert outcomes(found) == ["Text", "b"]
+
+
 def test_a_git_lfs_pointer_is_not_taken_for_text(tmp_path):
     with pytest.raises(UserError, match="git lfs pull"):
         parsed(tmp_path, "a.txt", b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n")
@@ -220,7 +231,10 @@ def test_a_text_file_is_decoded(tmp_path, text, encoding):
     assert outcomes(parsed(tmp_path, "a.txt", text.encode(encoding))) == [text]
 
 
-def test_a_named_encoding_wins_where_the_bytes_are_utf8_too(tmp_path):
+def test_a_named_encoding_yields_only_to_a_byte_order_mark(tmp_path):
+    for marked in ("utf-8-sig", "utf-16"):
+        found = parsed(tmp_path, "a.txt", SIMPLIFIED.encode(marked), encoding="gbk")
+        assert outcomes(found) == [SIMPLIFIED]
     assert outcomes(parsed(tmp_path, "a.txt", "一".encode("gbk"), encoding="gbk")) == ["一"]
 
 

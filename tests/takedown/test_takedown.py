@@ -204,8 +204,9 @@ def test_gc_erases_tokens_that_only_a_deleted_release_kept(corpus):
 def test_reasons_and_excerpts_keep_no_denied_text(corpus):
     broken = {"id": "broken", "body": "不可外传", "url": "https://site.example/b"}
     wrong = {"text": "答案是：绝密内容", "answer": "7", "url": "https://site.example/c"}
+    wrong["parent_ids"] = ["d0"]
     corpus.add("a", [broken, *documents(3)])
-    corpus.add("b", [wrong], synthetic={"verify": {"answer": "answer"}})
+    corpus.add("b", [wrong], synthetic={"verify": {"answer": "answer"}, "max_children": 2})
     assert "绝密内容" in str(corpus.build().ledger(["reasons"]).to_pylist())
     forget(corpus.config(), url="site.example/*")
     ledger = str(corpus.build().ledger().to_pylist())

@@ -88,6 +88,7 @@ class _Split(NamedTuple):
 
 def _find_header(lines: list[str], options: Options) -> _Split:
     wanted = set(map(plain_name, options.text_fields))
+    known = wanted.union(map(plain_name, options.fields or ()))
     splits = [
         _Split(at, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
         for at, line in enumerate(lines)
@@ -99,7 +100,9 @@ def _find_header(lines: list[str], options: Options) -> _Split:
     named = [split for split in named if split.width() > 1] or named
     if named and filled and filled[0].at < named[0].at and filled[0].width() == named[0].width():
         # Below a line as wide, a word that recurs is a value, as in a column of media types.
-        named = named if all(split.cells == named[0].cells for split in named) else []
+        is_value = any(split.cells != named[0].cells for split in named)
+        if is_value and len(known.intersection(map(plain_name, named[0].cells))) < 2:
+            named = []
     found = named or filled or splits
     return max((split for split in found if split.at == found[0].at), key=_Split.width)
 

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -51,9 +52,10 @@ def parse(chunk: Chunk, options: Options) -> Iterable[Parsed]:
         repaired = dict(_repaired(records, lines, chunk.first))
         numbers, records = repaired.keys(), list(repaired.values())
         objects = [record for record in records if type(record) is dict]
-    if respelled := options.respelled(set().union(*objects)):
+    if any(options.respelled([name]) for name in set().union(*objects)):
+        respelled = cache(options.respelled)  # by record, so that its neighbours make no difference
         for record in objects:
-            record.update({respelled[k]: record.pop(k) for k in list(record) if k in respelled})
+            record.update({new: record.pop(own) for own, new in respelled(tuple(record)).items()})
     return zip(numbers, records, strict=True)
 
 

@@ -4,7 +4,7 @@ The scheme, a leading `www.`, a trailing slash, letter case and percent-encoding
 """
 
 import re
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,9 @@ from raycorpus.arrays import single, values
 from raycorpus.stages.deny.lookup import positions_in
 
 _WILDCARD = re.compile(r"(\*|\?(?![\w.%\[\]-]+=))")  # a `?` that starts a query is only itself
-_PREFIX = r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?"
+_SCHEME = r"[a-z][a-z0-9+.-]*://"
+_PREFIX = rf"(?:{_SCHEME})?(?:www\.)?"
+_ONE_CHARACTER = r"(?:[\x00-\x7f]|[\xc2-\xf4][\x80-\xbf]+)"
 _PATTERN_CHARS = 20_000  # in one expression, so that RE2's automaton stays within its memory
 
 
@@ -42,16 +44,18 @@ class Addresses:
         folded = _folded(pc.utf8_trim_whitespace(single(urls)))
         found = values(positions_in(_bare(folded), self._whole).is_valid())
         for pattern in self._patterns:
-            matches = pc.match_substring_regex(folded, f"(?s)^{_PREFIX}(?:{pattern})/*$")
-            found |= values(matches.fill_null(False))
+            found |= _matches(folded, pattern)
         return found
 
 
 def _folded(urls: pa.Array) -> pa.Array:
-    encoded = pc.match_substring(urls, "%").fill_null(False)
-    # Bytes of another encoding stay apart, as escapes.
-    plain = [unquote(url, errors="backslashreplace") for url in urls.filter(encoded).to_pylist()]
-    return pc.utf8_lower(pc.replace_with_mask(urls, encoded, pa.array(plain, pa.string())))
+    """In lower case, with one character for each byte: an escape may be of any encoding."""
+    lower = pc.utf8_lower(urls)
+    encoded = pc.match_substring_regex(lower, r"[^\x00-$&-\x7f]").fill_null(False)
+    plain = [
+        unquote_to_bytes(u).lower().decode("latin-1") for u in lower.filter(encoded).to_pylist()
+    ]
+    return pc.replace_with_mask(lower, encoded, pa.array(plain, pa.string()))
 
 
 def _bare(urls: pa.Array) -> pa.Array:
@@ -61,8 +65,25 @@ def _bare(urls: pa.Array) -> pa.Array:
 
 
 def _pattern(glob: str) -> str:
-    bare = re.sub(f"(?i)^{_PREFIX}", "", glob.strip()).rstrip("/")
+    # Beside a wildcard, `www.` and a slash are all that keeps it from matching everything.
+    bare = re.sub(rf"(?i)^(?:{_SCHEME})?(?:www\.(?![*?]))?|(?<![*/])/+$", "", glob.strip())
     parts = _WILDCARD.split(bare)
     parts[::2] = map(re.escape, _folded(pa.array(parts[::2])).to_pylist())
-    parts[1::2] = (".*" if wildcard == "*" else "." for wildcard in parts[1::2])
+    parts[1::2] = (".*" if wildcard == "*" else _ONE_CHARACTER for wildcard in parts[1::2])
     return "".join(parts)
+
+
+def unmatched(globs: list[str], urls: pa.ChunkedArray) -> list[str]:
+    """The globs that match none of `urls`."""
+    held = _folded(pc.utf8_trim_whitespace(single(urls)))
+    wholes = _bare(_folded(pa.array(globs, pa.string())))
+    return [
+        glob
+        for glob, is_held in zip(globs, pc.is_in(wholes, _bare(held)).to_pylist(), strict=True)
+        if not (_matches(held, _pattern(glob)).any() if has_wildcard(glob) else is_held)
+    ]
+
+
+def _matches(folded: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    whole = f"(?s)^{_PREFIX}(?:{pattern})/*$"
+    return values(pc.match_substring_regex(folded, whole).fill_null(False))

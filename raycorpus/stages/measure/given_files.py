@@ -32,7 +32,7 @@ def read_list(config: Config, key: str, path: str) -> list[str]:
         raise UserError(f"{key}: {path} is not UTF-8 text. Save it as UTF-8.")
     cells = (line.strip().rstrip(",;").strip('"').strip() for line in text.splitlines())
     entries = [cell for cell in cells if cell and cell[0] != "#"]
-    if len(entries) > 1 and _HEADING.fullmatch(entries[0]):  # a spreadsheet's one column
+    if path.lower().endswith((".csv", ".tsv")) and entries and _HEADING.fullmatch(entries[0]):
         del entries[0]
     if not entries:
         raise UserError(f"{key}: {path} has no entries. Write one on each line.")

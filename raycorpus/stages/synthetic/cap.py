@@ -22,12 +22,13 @@ def cap_children(
     denials: list[Denials],
 ) -> list[Measured]:
     """Gives the blocks of each synthetic source one more family of columns."""
-    capped = list(measured)
+    if not any(source.synthetic for source in config.sources):
+        return measured
+    capped, screens = list(measured), screens_of(config, measured, related, denials)
     for index, source in enumerate(config.sources):
         if source.synthetic is None:
             continue
         own = {at: one for at, one in enumerate(measured) if one.block.source == index}
-        screens = screens_of(config, measured, related, denials)
         screened = runner.run(STAGE, [screens[at] for at in own])
         rows = sum(one.block.rows for one in own.values())
         partitions = partitions_for(rows * _SENT_BYTES_PER_RECORD)
@@ -46,7 +47,8 @@ def cap_children(
             ApplyCap(one.block.records, box, source.synthetic.max_children)
             for one, box in zip(own.values(), ranks, strict=True)
         ]
-        for (at, one), columns in zip(own.items(), runner.run(STAGE, appliers), strict=True):
+        applied = runner.run(STAGE, appliers)
+        for (at, one), judged, columns in zip(own.items(), screened, applied, strict=True):
             block = replace(one.block, columns=one.block.columns | {"children": columns})
-            capped[at] = replace(one, block=block)
+            capped[at] = replace(one, block=block, drafts=[*one.drafts, judged.reasons])
     return capped

@@ -23,12 +23,12 @@ _OTHER_NUMBER = words(
     r"|(?:\b|_)(?<!to )(?:order|invoice|tracking|serial|transaction"
     r"|(?:ticket|part|case)(?= ?[#ni]))"
     r"[ _-]?(?:no|number|id|code)?|\b(?:isbn(?:-1[03])?|issn|doi|imei|sku|s/?n|timestamp|epoch"
-    r"|amount|price|total|size|bytes|rmb|usd|cny)|[$¥￥€£])"
+    r"|amount|price|total|size|bytes|rmb|usd|cny)|[$¥￥€£〕])"
     r"(?:[ :=#._\"'*`为為是]|\bis\b){0,6}(?:[\d-]{1,24}、){0,4}\Z"
 )
 _QUANTITY = words(
     r" ?(?:[万亿萬億美欧日港]?[元圆](?![旦宵月])|字节|毫?秒|[吨噸]|公里|千?米(?![先女小老])|平方"
-    r"|人次|[次股](?![东票份日])|[号號](?![码碼])|%|[=×÷] ?\d"
+    r"|人次|[次股](?![东票份日])|%|[=×÷] ?\d"
     r"|(?:bytes?|bits?|[kmg]i?b|[mn]s|hz|dollars|dlrs|yuan|usd|rmb|cny)\b)"
 )
 _URL = words(r"(?://|www\.)[!#-'*+\--;=?-Z_a-z~]*\Z")

@@ -59,7 +59,7 @@ def _stray_han_bytes(texts: Texts) -> Array:
     foreign = np.minimum(counts[:, KANA], 4 * counts[:, OTHER_LETTER]) + counts[:, OTHER_LETTER]
     rare = counts[:, HAN_RARE] + np.minimum(foreign, 2 * counts[:, HAN_RARE])
     rows = np.flatnonzero((rare > _MOST_RARE * units) & (rare >= _FEWEST_RARE))
-    stops = values(pc.count_substring_regex(texts.strings.take(rows), "[，。、？！]"))
+    stops = values(pc.count_substring_regex(texts.strings.take(rows), r"[，。、？！]|\p{Han}[,.]"))
     found = np.zeros(len(texts), np.int64)
     found[rows] = 3 * rare[rows] * (stops * _UNITS_PER_STOP < units[rows])
     return found

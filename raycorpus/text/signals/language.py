@@ -55,7 +55,8 @@ def measure(texts: Texts) -> dict[str, pa.Array]:
     for row in np.flatnonzero(~by_script & ~by_words).tolist():
         text = data.data[offsets[row] : offsets[row + 1]]
         code, share = _detect(text)
-        if code is None and unspaced[row] >= max(_FEWEST_HAN, counts[row, kinds.HANGUL]):
+        has_han = score[row] >= _LEAST and unspaced[row] >= _FEWEST_HAN
+        if code is None and has_han and unspaced[row] >= counts[row, kinds.HANGUL]:
             by_script[row] = True  # a few words of Chinese among formulas
             continue
         if code is None and english[row]:  # and a few of English

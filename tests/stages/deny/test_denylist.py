@@ -115,3 +115,16 @@ def test_near_copies_are_those_that_comparing_every_pair_finds():
     found = Matcher(entries_table([Entry(source="b"), *entries]), 0.8).near(pa.table(sketches))
     shares = (records[:, None] == listed).mean(axis=2)
     assert found.to_pylist() == [f"a:{s.argmax()}" if s.max() >= 0.8 else None for s in shares]
+
+
+@pytest.mark.parametrize(
+    ("glob", "denied", "spared"),
+    [
+        ("a.example/%D5%C5*", "https://a.example/%D5%C5%B7%C9", "https://a.example/%D5%C6"),
+        ("a.example/张?", "https://a.example/%E5%BC%A0%E9%A3%9E", "https://a.example/张三丰"),
+        ("https://www.*", "http://www.a.example/1", "http://a.example/1"),
+        ("a.example/*/", "https://a.example/x/", "https://a.example/x/y.html"),
+    ],
+)
+def test_a_wildcard_stands_for_no_more_and_no_less(glob, denied, spared):
+    assert Addresses([glob]).match(pa.array([denied, spared])).tolist() == [True, False]

@@ -153,6 +153,7 @@ KEEP = {
     "modern poem terse": "北方\n\n雪\n落满铁轨\n黑色烟囱\n一根根\n举起黄昏\n父亲\n推着自行车\n穿过整个冬天\n口袋里\n两只烤红薯\n慢慢变凉",
     "lyrics": "夏天的风 吹过操场\n你的笑容 还在发光\n那年我们 十七八岁\n说好一起 去看海洋\n时间啊 慢些走\n让我再 握紧你的手\n时间啊 慢些走\n让我再 握紧你的手",
     "cantonese chat": "阿明：你食咗飯未呀\n阿珍：未呀 啱啱先放工\n阿明：不如一齊去食雲吞麵\n阿珍：好呀 喺邊度等\n阿明：地鐵站出口見\n阿珍：咁我而家過嚟\n阿明：唔使急 慢慢嚟",
+    "cantonese with ascii commas": "佢哋噚日喺度食嘢,我哋冇嘢做,啲嘢好啱,咁嘅嘢唔係好啱佢哋,你哋今日嚟唔嚟? 佢話噉樣好好,我哋聽日再過嚟.",
     "cantonese short": "佢哋喺度傾緊偈，你唔好嘈住佢哋啦，啲嘢我嚟搞掂佢。",
     "formal spaced": "国务院常务会议今天召开 会议听取秋粮收购工作汇报 研究部署进一步支持中小企业发展措施 会议指出 当前经济运行总体平稳 各地区各部门要加大政策落实力度 切实保障农民种粮收益 确保完成全年目标任务",
     "exam": "1. 下列物质属于纯净物的是（　）\nA. 空气\nB. 海水\nC. 蒸馏水\nD. 石油\n2. 光合作用的场所是（　）\nA. 线粒体\nB. 叶绿体\nC. 核糖体\nD. 高尔基体\n答案：1.C 2.B",
@@ -212,6 +213,9 @@ DROP = {
     "english departments": "Women\nMen\nKids\nShoes\nBags and Accessories\nBeauty\nNew Arrivals\nSale\nGift Cards",
     "a few headlines": "\n".join(HEADLINES),
     "tags": "Python Java 机器学习 数据库 前端 后端 算法 运维 云计算 大数据 区块链 人工智能 安卓",
+    "gibberish with a little han": "xq zzk vbn qwrt plk jhg mnb wrp tdk fgh jkq "
+    + " ".join(f"q{c}{d}z" for c in "bcdfghjklm" for d in "npqrstvwx")
+    + "首页顶",
     "sections": "\n".join(LABELS[1:10]),
     "undated headlines": "\n".join([*HEADLINES, *(line[::-1] for line in HEADLINES)]),
     "keywords with commas": "，".join(

@@ -16,7 +16,7 @@ _ISSUED = re.compile(
 )
 _EXPIRY = words(r"\W{1,4}(?:exp|cv[vc]|(?:0[1-9]|1[0-2])[/|]\d\d)")
 # An id, the unquoted value of a variable or of a key, or what a program printed.
-_COMPUTED = words(r"(?:[=^(\[] ?|\d ?[*+] ?|[]\"']: ?|id[\"']?: ?[\"']?)\Z|>>> .*\n\Z")
+_COMPUTED = words(r"(?:[=^] ?|\w[(\[]|\d ?[*+] ?|[]\"']: ?|id[\"']?: ?[\"']?)\Z|>>> .*\n\Z")
 _GROUP_BEFORE, _GROUP_AFTER = words(r"\b[\da-f]{4}[ -]\Z"), words(r"[ -][\da-f]{4}\b")
 
 

@@ -30,7 +30,9 @@ _VERSION_AFTER = words(
 _PACKAGE_BEFORE = words(r"(?:(?<! -)[a-z][-_]?|[=><~]= ?|(?<![\w./])[a-z]+/)\Z")
 
 _ADDRESS_WORDS = words(rf"(?!//|@)(?:{_ADDRESS_WORD})|(?://|@|\bfrom )\Z")
-_PORT_OR_MASK = words(r":\d{2,5}\b|/\d\d?(?![\d./])| port\b|\.in-addr|-(?:\d+\.){3}\d+(?![.\d])")
+_PORT_OR_MASK = words(
+    r":\d{2,5}\b|/\d\d?(?![\d./])| port\b| - \S+ \[|\.in-addr|-(?:\d+\.){3}\d+(?![.\d])"
+)
 _FOUR_PARTS = words(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 _RANGE_BEFORE = words(r"(?:\d+\.){3}\d+-\Z")
 _NAME_BEFORE = words(

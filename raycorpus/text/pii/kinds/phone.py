@@ -25,7 +25,7 @@ _DATE = re.compile(r"\+?(?:19|20)\d\d(?:([-. ]?)[01]\d\1[0-3]\d|[- ]+(?:19|20)\d
 
 
 def _is_phone(found: Found) -> bool:
-    is_partly_hidden = found.before.endswith("****")
+    is_partly_hidden = re.search(r"\d\*{4}\Z", found.before[-5:])
     is_address = _DOTTED_ADDRESS.fullmatch(found.text)
     return not (is_partly_hidden or is_address or found.is_another_number(_CUE))
 
