@@ -21,6 +21,8 @@ from raycorpus.cpu_time import add_helper_time
 
 _MEMORY_BYTES = 1400 << 20
 _MISSED = 10  # where resiliparse finds this many times more, trafilatura has missed the main text
+_LONGEST_CELL = 300  # characters, in a table of data that has no heading
+_TABLE_PARTS = {"table", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 
 
@@ -41,11 +43,25 @@ def _trafilatura() -> Extract:
         # It refuses a fragment, and decoded text that still declares an encoding.
         whole = _XML_DECLARATION.sub("", page)
         whole = whole if "<html" in whole[:4096].lower() else f"<html>{whole}</html>"
-        text = trafilatura.extract(whole, favor_precision=True, include_comments=False) or ""
+        if (tree := trafilatura.load_html(whole)) is not None:
+            _unwrap_layout_tables(tree)
+        text = trafilatura.extract(tree, favor_precision=True, include_comments=False) or ""
         other = second_opinion(page)
         return other if len(other[1]) > _MISSED * len(text) else ("trafilatura", text)
 
     return extract
+
+
+def _unwrap_layout_tables(tree: Any) -> None:
+    """Older sites lay a whole page out in tables, which would come out as rows full of bars."""
+    for table in list(tree.iter("table")):
+        cells = table.xpath("./tr/td | ./*/tr/td")
+        longest = max((len("".join(cell.text_content().split())) for cell in cells), default=0)
+        is_grid = len(table.xpath("./tr[*[2]] | ./*/tr[*[2]]")) > 1 and longest <= _LONGEST_CELL
+        has_heading = table.xpath("./tr/th | ./*/tr/th")
+        if table.find(".//table") is not None or not (is_grid or has_heading):
+            for part in (table, *table.xpath("./* | ./tr/* | ./*/tr | ./*/tr/*")):
+                part.tag = "div" if part.tag in _TABLE_PARTS else part.tag
 
 
 def _resiliparse() -> Extract:

@@ -131,3 +131,15 @@ def test_offsets_lead_to_the_record_and_truncation_is_refused(tmp_path, name, pa
     for lost in range(5, len(members[-1])):
         with pytest.raises(UserError, match="truncated or corrupt"):
             parsed(tmp_path, name, archive[:-lost])
+
+
+def test_a_table_stays_a_table_only_if_it_holds_data(tmp_path):
+    data = "<table><tr><td>年份</td><td>产量</td></tr><tr><td>1998</td><td>42</td></tr></table>"
+    article = f"<p>{ARTICLE}</p>{data}<p>{TRADITIONAL * 4}</p>"
+    layout = f"<table><tr><td></td><td>{article}</td></tr><tr><td></td><td></td></tr></table>"
+    [text] = outcomes(parsed(tmp_path, "a.html", f"<html><body>{layout}</body></html>".encode()))
+    assert text.startswith(ARTICLE)
+    assert [line.strip() for line in text.split("\n") if "|" in line] == [
+        "| 年份 | 产量 |",
+        "| 1998 | 42 |",
+    ]
