@@ -10,7 +10,10 @@ class UserError(Exception):
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A hint that names the valid choice closest to a mistyped one."""
-    best = difflib.get_close_matches(name.lower(), sorted(valid), n=1, cutoff=0)
+    typed, choices = name.lower(), sorted(valid)
+    longer = [choice for choice in choices if len(typed) > 2 and typed in choice]
+    best = difflib.get_close_matches(typed, choices, n=1, cutoff=0.75)
+    best = best or difflib.get_close_matches(typed, longer or choices, n=1, cutoff=0)
     return f"did you mean '{best[0]}'?" if best else "there is none to choose from."
 
 

@@ -68,8 +68,10 @@ def _connect(protocol: str, process: int) -> Any:
 
         return s3.connect()
     except (ImportError, ValueError) as error:
-        advice = ". Run: pip install 'raycorpus[s3]'" if protocol == "s3" else ""
-        raise UserError(f"Cannot open {protocol}:// paths: {error}{advice}") from None
+        cause = (
+            "they need an extra. Run: pip install 'raycorpus[s3]'" if protocol == "s3" else error
+        )
+        raise UserError(f"Cannot open {protocol}:// paths: {cause}") from None
 
 
 def filesystem(url: str) -> Any:

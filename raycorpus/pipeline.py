@@ -17,6 +17,7 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.release import Release
 from raycorpus.stages.decide.limits import check_rules
 from raycorpus.stages.decide.stage import decide
+from raycorpus.stages.decontaminate.evaluations import check_evaluations
 from raycorpus.stages.deny.denylist import DenyList
 from raycorpus.stages.deny.stage import deny
 from raycorpus.stages.deny.witness import deny_list_of
@@ -103,6 +104,7 @@ def prepare(config: Config, name: str | None, write: bool = True) -> Prepared:
     denied, inherit = deny_list_of(config), config.split.inherit
     earlier = ReleaseFolder(config.locate_release(inherit)) if inherit else None
     pinned = pin(config, write=write)
+    check_evaluations(config, pinned)
     vocabulary = given_tokenizer(config, pinned.manifest.tokenizer)
     return Prepared(config, name, pinned, vocabulary, denied, earlier, started)
 

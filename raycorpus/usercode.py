@@ -70,7 +70,8 @@ def find_function(reference: str, folder: str) -> UserFunction:
     if defined := sources.get(f"{module.replace('.', '/')}.py"):
         words = set(re.findall(r"\w+", defined))
         if name not in words and "import *" not in defined:
-            raise UserError(f"{module} has no function '{name}'; {nearest(name, words)}")
+            hint = nearest(name, re.findall(r"(?m)^def (\w+)", defined))
+            raise UserError(f"{module} has no function '{name}'; {hint}")
     return UserFunction(module, name, *(tuple(sorted(d.items())) for d in (sources, libraries)))
 
 

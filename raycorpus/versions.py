@@ -24,7 +24,8 @@ _CARRIERS = {
     *(f"raycorpus.{name}" for name in ("cpu_time", "errors", "files", "versions")),
     *("raycorpus.config", "raycorpus.config.corpus"),
     *("raycorpus.engine.runner", "raycorpus.engine.store"),
-    *("raycorpus.stages.pin", "raycorpus.stages.measure.stage", "raycorpus.stages.encode.stage"),
+    *("raycorpus.stages.pin", "raycorpus.stages.source_checks"),
+    *("raycorpus.stages.measure.stage", "raycorpus.stages.encode.stage"),
 }
 _DISTRIBUTIONS = {
     "backports": "backports.zstd",

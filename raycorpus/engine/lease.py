@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 import orjson
 
 from raycorpus import files
+from raycorpus.errors import UserError
 
 _RENEW_SECONDS = 20
 _EXPIRY_SECONDS = 120  # a killed build's lease stops counting after this
@@ -31,7 +32,14 @@ def lease(cache: str) -> Iterator[str]:
             with suppress(OSError):  # the build itself reports storage that stays broken
                 renew()
 
-    renew()
+    try:
+        renew()
+    except OSError as error:
+        if files.is_remote(cache):
+            raise
+        raise UserError(
+            f"Cannot write to {cache}: {error.strerror}. Name another folder in `workspace`."
+        ) from None
     thread = threading.Thread(target=keep_renewing, daemon=True)
     thread.start()
     try:

@@ -1,4 +1,4 @@
-"""Finds a ledger row by its id or URL, or else the name that was probably meant."""
+"""Finds a ledger row by its id, URL or locator, or else the name that was probably meant."""
 
 from difflib import get_close_matches
 from typing import Any
@@ -34,6 +34,7 @@ def find_record(
     source, _, rest = asked.partition(":")
     add_view(db, "ledger", release, release.ledger_files)
     searches = [("url = ?", [asked]), ("record_id = ?", [asked])]
+    searches.append(("locator IN (?, ?)", [asked, f"{asked}:1"]))
     if source in release.sources:  # an upstream id that several records repeat
         searches.insert(0, ("source = ? AND record_id = ?", [source, rest]))
     for condition, values in searches:
@@ -42,7 +43,7 @@ def find_record(
         if ids and (record := record_by_id(db, release, ids[0])):
             return record, ids[1:]
     raise UserError(
-        f"{release.path} has no record with the id or URL '{asked}'. "
+        f"{release.path} has no record with the id, URL or locator '{asked}'. "
         + nearest_record(release, asked)
     )
 

@@ -48,7 +48,7 @@ def warnings(db: Database, config: dict[str, Any], counts: dict[str, Any]) -> li
                 f"Source '{name}' has no kept record; the commonest reason is {rule}. "
                 "Check that rule, or remove the source."
             )
-    for split in SPLITS:
+    for split in SPLITS if kept else ():  # or else the sources' reasons say it all
         tokens = sum(row["tokens"] for row in kept if row["split"] == split)
         if config["split"][split] and not tokens:
             found.append(f"The {split} split is empty. Add data, or raise `split.{split}`.")
@@ -69,12 +69,12 @@ def warnings(db: Database, config: dict[str, Any], counts: dict[str, Any]) -> li
 
 
 def _dominant_group(db: Database, split: str, tokens: int) -> list[str]:
-    query = """SELECT group_id, sum(tokens) AS tokens FROM ledger
-        WHERE status = 'kept' AND split = ? GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1"""
+    query = """SELECT min(id) AS id, sum(tokens) AS tokens FROM ledger
+        WHERE status = 'kept' AND split = ? GROUP BY group_id ORDER BY 2 DESC, 1 LIMIT 1"""
     [largest] = rows(db, query, split)
     if (share := largest["tokens"] / tokens) <= _DOMINANT_SHARE:
         return []
     return [
-        f"One group, '{largest['group_id']}', holds {share:.0%} of the {split} tokens, so scores "
+        f"One group, that of {largest['id']}, holds {share:.0%} of the {split} tokens, so scores "
         f"there mostly measure it. Add data, raise `split.{split}`, or declare smaller groups."
     ]

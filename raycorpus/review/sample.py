@@ -17,6 +17,7 @@ from raycorpus.release.paths import file_to_write
 from raycorpus.release.sql import Database, open_views, quoted, rows
 from raycorpus.review.texts import TextFinder
 
+_CHOICES_LISTED = 12
 FORMAT_VERSION = 1
 MOST_RECORDS = 100_000
 RULES = "list_transform(reasons, lambda r: r['rule'])"
@@ -129,7 +130,9 @@ def save(drawn: dict[str, Any], out: str | None = None) -> str:
 def check_names(option: str, given: Sequence[str], valid: Sequence[str]) -> None:
     for name in given:
         if name not in valid:
-            raise UserError(f"{option}: there is no '{name}' here; {nearest(name, valid)}")
+            few = len(valid) <= _CHOICES_LISTED
+            hint = f"there are: {', '.join(valid) or 'none'}." if few else nearest(name, valid)
+            raise UserError(f"{option}: there is no '{name}' here; {hint}")
 
 
 def rules_in(db: Database) -> list[str]:

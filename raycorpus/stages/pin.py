@@ -76,15 +76,16 @@ def _pin_all(
     inputs, pinned = [], {}
     for entry in sources:
         source = entry if isinstance(entry, Source) else Source(name=entry.name, path=entry.path)
+        what = f"{'Source' if entry is source else 'decontaminate'} '{source.name}'"
         try:
             if hub.is_on_hub(source.path):
                 own, found = _pin_hub(source, earlier)
             else:
                 own, found = _pin_files(config, source)
         except UserError as error:
-            raise UserError(f"Source '{source.name}': {error}") from None
+            raise UserError(f"{what}: {error}") from None
         except PermissionError as error:
-            raise UserError(f"Source '{source.name}' cannot be read: {error}") from None
+            raise UserError(f"{what} cannot be read: {error}") from None
         inputs.append(own)
         pinned[source.name] = replace(found, slice=_slice_of(source))
     return inputs, pinned

@@ -4,7 +4,6 @@ A large file is first cut into chunks, so that every core can extract from it. S
 read whole, in bundles.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -20,30 +19,17 @@ from raycorpus.engine.task import Task
 from raycorpus.errors import UserError
 from raycorpus.sources.compression import without_compression
 from raycorpus.sources.listing import stamp_of
-from raycorpus.sources.peek import keys_without_text
 from raycorpus.sources.reader import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Options, format_of, formats
-from raycorpus.sources.records import fields_named
 from raycorpus.sources.scan import chunks_of, options_of
 from raycorpus.stages.blocks import Block
-from raycorpus.stages.carry import FORMATTED, NUMERIC_KINDS
-from raycorpus.stages.extract import Batch, Extracted, Recipe, Trouble, extract, recipe_for
+from raycorpus.stages.extract import Batch, Extracted, Recipe, extract, recipe_for
 from raycorpus.stages.pin import Input
+from raycorpus.stages.source_checks import check_read, check_start
 from raycorpus.versions import code_version
 
 _CUT_FIRST_BYTES = 8 << 20
 _BUNDLE_BYTES = 4 << 20
 _COST_OF_A_FILE = 4 << 10  # so that a bundle holds at most about a thousand
-
-_KEYS_SHOWN = 20
-_SET_ENCODING = "Set the source's `encoding`, such as gb18030, big5 or utf-16."
-_ADVICE = {
-    "missing_text": "Name the field that holds the text in the source's `fields: {text: ...}`.",
-    "text_not_a_string": "Name a field that holds a string in the source's `fields: {text: ...}`.",
-    "bad_utf8": _SET_ENCODING,
-    "bad_encoding": _SET_ENCODING,
-    "bad_csv": "Put quotes around cells that hold the separator, and double the quotes in them.",
-}
-_OTHER_ADVICE = "If the file is not in the format that its name says, set the source's `format`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +53,7 @@ class StoredChunk:
 
 def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Block]:
     for source, own in zip(config.sources, inputs, strict=True):
-        if own and source.max_unreadable < 1:
-            _refuse_wrong_text_field(source, own[0])
+        check_start(source, own)
     sources = [
         ([_readable(file, source) for file in own], options_of(source), recipe_for(config, source))
         for source, own in zip(config.sources, inputs, strict=True)
@@ -99,10 +84,8 @@ def read(runner: Runner, config: Config, inputs: list[list[Input]]) -> list[Bloc
             rows = sum(one.rows.values()) + one.segments
             stored = (one.texts, one.records, one.columns, one.segments, one.kinds, raw)
             blocks.append(Block(index, paths, rows, one.text_bytes, *stored))
-    for source, extracted in zip(config.sources, found, strict=True):
-        _refuse_mostly_unreadable(source, extracted)
-        _refuse_idle_limits(config, source, [one for _, one in extracted])
-        _refuse_absent_fields(source, [one for _, one in extracted])
+    for source, own, extracted in zip(config.sources, inputs, found, strict=True):
+        check_read(config, source, own, extracted)
     return blocks
 
 
@@ -130,63 +113,6 @@ def _plan(
         names, sizes = [f.input.path for f in run], [f.input.size + _COST_OF_A_FILE for f in run]
         for bundle in stable_bundles(run, names, sizes, _BUNDLE_BYTES):
             yield bundle, ReadFiles(bundle, options, recipe, about=bundle[0].input.url)
-
-
-def _refuse_wrong_text_field(source: Source, first: Input) -> None:
-    if keys := keys_without_text(source, first.url):
-        raise UserError(
-            f"Source '{source.name}': {first.path} has no '{', '.join(source.fields.text)}' text; "
-            f"the fields are: {', '.join(keys[:_KEYS_SHOWN])}. {_ADVICE['missing_text']} "
-            "To quarantine such records and go on, set its `max_unreadable` to 1."
-        )
-
-
-def _refuse_absent_fields(source: Source, found: list[Extracted]) -> None:
-    """A mistyped group or parent field would otherwise let relatives into different splits."""
-    for path, key in fields_named(source.fields).items():
-        if found and all(path in one.absent for one in found):
-            raise UserError(
-                f"Source '{source.name}': fields.{key} names the field '{path}', which no record "
-                "has. Correct its name, or remove it."
-            )
-
-
-def _refuse_mostly_unreadable(source: Source, found: list[tuple[list[str], Extracted]]) -> None:
-    records: Counter[str] = Counter()
-    troubles: dict[str, list[Trouble]] = {}
-    for paths, extracted in found:
-        records.update({paths[file]: rows for file, rows in extracted.rows.items()})
-        for file, trouble in extracted.troubles.items():
-            troubles.setdefault(paths[file], []).append(trouble)
-    for path, own in troubles.items():
-        unreadable = sum(trouble.unreadable for trouble in own)
-        if unreadable > source.max_unreadable * records[path]:
-            worst = max(own, key=lambda trouble: trouble.unreadable)
-            raise UserError(
-                f"Source '{source.name}': {unreadable} of the {records[path]} records in {path} "
-                f"are unreadable, mostly {worst.cause} ({path}:{worst.line}: {worst.detail}). "
-                f"{_ADVICE.get(worst.cause, _OTHER_ADVICE)} "
-                "To quarantine them and go on, raise the source's `max_unreadable`."
-            )
-
-
-def _refuse_idle_limits(config: Config, source: Source, found: list[Extracted]) -> None:
-    """An unknown value passes a limit, so a mistyped field would let every record through."""
-    languages = (None, *config.filters.limits_by_language, *source.limits_by_language)
-    limited = {name for one in languages for name in config.filters.limits_for(source, one)}
-    for name, path in source.fields.carry.items():
-        kinds = {kind for one in found for kind in one.kinds[name]}
-        if name in limited and FORMATTED in kinds:
-            raise UserError(
-                f"Source '{source.name}': a limit names '{name}', but the field '{path}' has "
-                "numbers with separators or a per cent sign, like 1,200 or 3,5, which can be read "
-                "in two ways. Save them as plain numbers, like 1200 or 3.5."
-            )
-        if found and name in limited and not kinds & NUMERIC_KINDS:
-            raise UserError(
-                f"Source '{source.name}': a limit names '{name}', but no record has a number in "
-                f"the field '{path}'. Correct `fields.carry`, or lift the limit with null."
-            )
 
 
 def _chunks(file: Readable, options: Options) -> Iterator[Chunk]:

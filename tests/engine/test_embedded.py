@@ -120,9 +120,10 @@ def test_builds_in_two_threads_share_one_ray(tmp_path):
         corpus.add("a", documents(3 if name == "a" else 300, name))
         configs.append(str(corpus.config()))
     script = f"""
-import threading, raycorpus
-def build(config): print(raycorpus.build(config).info["counts"]["kept"], flush=True)
-for config in {configs}: threading.Thread(target=build, args=[config]).start()
+import raycorpus
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(2) as pool:
+    print(*(built.info["counts"]["kept"] for built in pool.map(raycorpus.build, {configs})))
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert sorted(ended.stdout.split()) == ["3", "300"], ended.stderr
+    assert ended.stdout.split() == ["3", "300"], ended.stderr

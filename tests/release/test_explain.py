@@ -78,6 +78,8 @@ def test_a_huge_group_is_counted_but_not_listed(corpus):
 def test_a_url_or_an_upstream_id_finds_the_record(first):
     assert first.explain("https://example.org/long")["id"] == "web:long"
     assert first.explain("child\r\n")["id"] == "rewrites:child"
+    locator = first.explain("web:long")["locator"]
+    assert first.explain(locator)["locator"] == locator
     shared = first.explain("https://example.org/shared")
     assert (shared["id"], shared["other_matches"]) == ("web:phone", ["web:short"])
 

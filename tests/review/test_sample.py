@@ -50,11 +50,11 @@ def test_either_side_of_a_limit(reviewed, near, limit):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"by": ["sorce"]}, "did you mean 'source'"),
-        ({"among": Among(languages=["zh-cn"])}, "did you mean 'zh'"),
+        ({"by": ["sorce"]}, "there are: source, language"),
+        ({"among": Among(languages=["zh-cn"])}, "there are: zh"),
         ({"near": "chars"}, "no limit on chars"),
         ({"near": "chars=many"}, "not a number"),
-        ({"among": Among(reasons=["unit"])}, "did you mean 'units'"),
+        ({"among": Among(reasons=["unit"])}, "there are: units"),
     ],
 )
 def test_mistakes_are_named(reviewed, options, message):

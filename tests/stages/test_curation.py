@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from raycorpus.errors import UserError
+from raycorpus.forecast import forecast
 from tests.support import by_id, chinese, documents
 
 FOOTER = "本文由某某网站原创，未经许可不得转载。"
@@ -191,3 +192,13 @@ def test_a_schema_may_be_written_in_the_config(corpus):
     records = [{"id": "object", "text": "{}"}, {"id": "list", "text": "[]"}]
     corpus.add("made", records, synthetic={"verify": {"json_schema": {"type": "object"}}})
     assert corpus.build().ledger(["verified"])[0].to_pylist() == [1, 0]
+
+
+def test_a_benchmark_that_cannot_be_looked_for_is_refused(corpus):
+    corpus.add("a", documents(1))
+    (corpus.folder / "exam.jsonl").write_text('{"question": "一加一等于几"}\n', "utf-8")
+    exam = {"name": "exam", "path": "exam.jsonl"}
+    with pytest.raises(UserError, match="did you mean 'question'"):
+        forecast(corpus.config(decontaminate=[exam | {"fields": ["qestion"]}]))
+    with pytest.raises(UserError, match="every item is too short"):
+        corpus.build(decontaminate=[exam | {"fields": ["question"]}])

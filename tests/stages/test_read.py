@@ -11,6 +11,7 @@ from raycorpus.config.load import load_config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Store
 from raycorpus.errors import UserError
+from raycorpus.forecast import forecast
 from raycorpus.sources.reader import Cells
 from raycorpus.sources.records import Upstream
 from raycorpus.stages.carry import carried
@@ -18,7 +19,7 @@ from raycorpus.stages.pin import pin
 from raycorpus.stages.read import read
 from raycorpus.stages.segments import cut_points
 from tests.sources.samples import FILES, RECORDS, as_csv, as_parquet, http, page, warc_record
-from tests.support import by_id, chinese, documents
+from tests.support import Corpus, by_id, chinese, documents
 
 PHONE = "13812345678"
 
@@ -271,3 +272,14 @@ def test_pieces_tile_a_text_and_prefer_paragraphs(text, most):
         assert 0 < end - start <= most or not text
         if end < len(text) and "\n\n" in text[start : start + most].lstrip():
             assert text[start:end].replace(" ", "").endswith("\n\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [("a.csv", "编号,text\r\n1,一些文字\r\n"), ("a.jsonl", '{"编号": 1, "text": "一些文字"}')],
+)
+def test_a_mistyped_field_is_refused_before_any_work(tmp_path, file, content):
+    corpus = Corpus(tmp_path)
+    corpus.add("a", content.encode(), file, fields={"id": "编码"})
+    with pytest.raises(UserError, match="'编码', which no record has; the fields are: 编号, text"):
+        forecast(corpus.config())

@@ -31,14 +31,19 @@ def pin(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False
     from raycorpus.stages import pin as stage
 
     settings = load_config(config, overrides or ())
-    sources = {
-        name: {"files": len(source.files), "bytes": sum(file.size for file in source.files)}
-        for name, source in stage.pin(settings, again=True).manifest.sources.items()
-    }
+    manifest = stage.pin(settings, again=True).manifest
+    sources, benchmarks = (
+        {
+            name: {"files": len(own.files), "bytes": sum(file.size for file in own.files)}
+            for name, own in pinned.items()
+        }
+        for pinned in (manifest.sources, manifest.benchmarks)
+    )
     if as_json:
-        say_json({"manifest": settings.manifest_url, "sources": sources})
+        say_json({"manifest": settings.manifest_url, "sources": sources, "benchmarks": benchmarks})
     else:
-        say_table(["source", "files", "bytes"], [(n, *s.values()) for n, s in sources.items()])
+        listed = [*sources.items(), *((f"{n} (benchmark)", b) for n, b in benchmarks.items())]
+        say_table(["source", "files", "bytes"], [(n, *s.values()) for n, s in listed])
         say(f"\nPinned in {settings.manifest_url}")
 
 

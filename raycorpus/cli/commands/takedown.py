@@ -42,7 +42,8 @@ def forget(
 
     result = library.forget(load_config(config, overrides or ()), id=id, url=url, source=source)
     for glob in result["unmatched_urls"]:
-        complain(f"Warning: no release has a URL like {glob}. Later builds will leave out any.")
+        site = "" if "*" in glob else f" For all below it, forget '{glob.rstrip('/')}/*' too."
+        complain(f"Warning: no release has a URL like {glob}. Later builds leave out any.{site}")
     if lost := result["texts_not_found"]:
         complain(
             f"Warning: the text of {len(lost):,} records, such as {lost[0]}, is no longer in the "
@@ -54,7 +55,7 @@ def forget(
         return
     for release in result["releases"]:
         _say_affected(release)
-    say(f"Added {result['added']:,} entries to {result['deny_list']}.")
+    say(f"Entries added to {result['deny_list']}: {result['added']:,}.")
     say("Releases never change. Build again for one without them; `raycorpus gc` clears the cache.")
 
 
@@ -103,7 +104,7 @@ def gc(
     if not dry_run:
         garbage.remove()
         if learned := summary["added_to_deny_list"]:
-            complain(f"Added {learned:,} entries to the deny list, so that these texts stay out.")
+            complain(f"Entries added to the deny list, so that these texts stay out: {learned:,}.")
     if as_json:
         say_json(summary | {"removed": not dry_run})
     else:

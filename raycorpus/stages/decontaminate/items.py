@@ -46,7 +46,7 @@ class IndexItems(Task[Indexed]):
     readers: list[str]  # the code of the files' formats
 
     def run(self, store: Store) -> Indexed:
-        items = [_read_items(evaluation) for evaluation in self.evaluations]
+        items = [read_items(evaluation) for evaluation in self.evaluations]
         counts = [len(own) for own in items]
         owner = np.repeat(np.arange(len(items)), counts)
         locators, options, *parts = zip(*(item for own in items for item in own), strict=True)
@@ -56,6 +56,13 @@ class IndexItems(Task[Indexed]):
         )
         shares, min_units = np.array([(e.share, e.min_units) for e in self.evaluations])[owner].T
         index = build_index(Items(questions, answers, np.array(options), owner, shares, min_units))
+        too_short = np.bincount(owner[index.twins < 0], minlength=len(items)).tolist()
+        for evaluation, count, short in zip(self.evaluations, counts, too_short, strict=True):
+            if short == count:
+                raise UserError(
+                    f"decontaminate '{evaluation.name}': every item is too short to be looked for. "
+                    "Add its answer to `fields`, or lower `min_units`."
+                )
         names = {
             "benchmark": pa.array([evaluation.name for evaluation in self.evaluations]).take(owner),
             "locator": pa.array(locators, pa.string()),
@@ -65,11 +72,11 @@ class IndexItems(Task[Indexed]):
             store.put_table(index.to_table()),
             store.put_table(pa.table(names)),
             counts,
-            np.bincount(owner[index.twins < 0], minlength=len(items)).tolist(),
+            too_short,
         )
 
 
-def _read_items(evaluation: Evaluation) -> list[tuple[str, bool, str, str]]:
+def read_items(evaluation: Evaluation) -> list[tuple[str, bool, str, str]]:
     """Each item's locator, whether its answer is a list of options, its question and its answer."""
     items: list[tuple[str, bool, str, str]] = []
     keys: set[str] = set()

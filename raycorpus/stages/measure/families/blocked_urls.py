@@ -33,11 +33,11 @@ def _load(store: Store, entries: Blob) -> BlockList:
     return _parse(shared_list(store, entries))
 
 
-def _parse(entries: list[str]) -> BlockList:
+def _parse(entries: list[str], where: str = _FILES_KEY) -> BlockList:
     try:
         return BlockList(entries)
     except ValueError as error:
-        raise UserError(f"The URL block list: {error}. Write one on each line.") from None
+        raise UserError(f"{where}: {error}. Write one on each line.") from None
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class BlockedUrls(Task[Blob]):
 
 
 def columns(config: Config) -> dict[str, Column]:
-    _parse(config.filters.block_urls)
+    _parse(config.filters.block_urls, "filters.block_urls")
     for path in config.filters.block_url_files:
-        _parse(read_list(config, _FILES_KEY, path)[:_CHECKED_AT_ONCE])
+        _parse(read_list(config, _FILES_KEY, path)[:_CHECKED_AT_ONCE], path)
     return {}
 
 

@@ -8,8 +8,9 @@ from raycorpus.engine.runner import Runner
 from raycorpus.errors import UserError
 from raycorpus.sources.reader import format_of, formats
 from raycorpus.stages.blocks import Block
+from raycorpus.stages.decontaminate.evaluations import evaluations_of
 from raycorpus.stages.decontaminate.find import COLUMNS, FindItems, Tally
-from raycorpus.stages.decontaminate.items import Evaluation, IndexItems
+from raycorpus.stages.decontaminate.items import IndexItems
 from raycorpus.stages.measure.measurement import Plan
 from raycorpus.stages.pin import Pinned
 from raycorpus.text.columns import Column
@@ -29,10 +30,7 @@ def columns(config: Config) -> dict[str, Column]:
 def plan(runner: Runner, config: Config, pinned: Pinned, blocks: list[Block]) -> list[Plan]:
     if not config.decontaminate:
         return [{} for _ in blocks]
-    evaluations = [
-        Evaluation(b.name, b.fields, b.share, b.min_units, files, [file.path for file in files])
-        for b, files in zip(config.decontaminate, pinned.benchmarks, strict=True)
-    ]
+    evaluations = evaluations_of(config, pinned)
     used = {format_of(file.url) for files in pinned.benchmarks for file in files}
     readers = [code_version(formats()[name].__name__) for name in sorted(used)]
     [indexed] = runner.run(_STAGE, [IndexItems(evaluations, config.clean, readers)])
