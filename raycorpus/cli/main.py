@@ -1,5 +1,6 @@
 """The `raycorpus` command."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -42,6 +43,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a command makes many objects that last, and hardly any cycles
     try:
         app(prog_name="raycorpus")
     except (UserError, OSError) as error:
