@@ -19,6 +19,7 @@ from raycorpus.text.tokens import load_tokenizer
 
 _EXAMPLES = 3
 _THREADS = 8
+_DOCUMENTS_AT_ONCE = 500_000  # a shard's check holds all its ids, twice
 _BLANK = hashlib.sha256(b"").hexdigest()
 _IN_TWO_SPLITS = "SELECT {0} FROM ledger WHERE {1} GROUP BY 1 HAVING min(split) <> max(split)"
 
@@ -80,9 +81,10 @@ def verify(release: ReleaseFolder) -> list[str]:
 
 
 def broken_invariants(release: ReleaseFolder, db: Database) -> list[str]:
-    with ThreadPoolExecutor(_THREADS) as pool:  # the shards are checked while the queries run
-        shards = pool.map(partial(_check_shard, release), release.shards)
-        return _ledger_faults(release, db) + list(filter(None, shards))
+    largest = max((shard.documents for shard in release.shards), default=1)
+    with ThreadPoolExecutor(min(_THREADS, _DOCUMENTS_AT_ONCE // largest + 1)) as pool:
+        faults = list(filter(None, pool.map(partial(_check_shard, release), release.shards)))
+    return _ledger_faults(release, db) + faults
 
 
 def _ledger_faults(release: ReleaseFolder, db: Database) -> list[str]:

@@ -1,6 +1,5 @@
 """The two pages in every release: `report.html` and the data card."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from raycorpus import files
@@ -22,14 +21,13 @@ def release_pages(
     sources, total = composition.accounts(release)
     shared = {"info": release.info, "sources": sources, "total": total, "splits": SPLITS}
     shared["statuses"] = [s for s in STATUSES if s != "segmented" or total["records"][s]]
-    with ThreadPoolExecutor(1) as beside, database() as db:
-        surveyed = beside.submit(survey, release)
+    with database() as db:
         add_view(db, "ledger", release, release.ledger_files)
         shared["edits"] = composition.edits(db, release)
         shared["composition"] = composition.before_and_after(db)
         largest, covered = composition.groups(db)
         licences = composition.licences(db)
-    signals = surveyed.result()
+    signals = survey(release)
     edit_columns = release.info["edit_columns"]
     report = render(
         REPORT,
