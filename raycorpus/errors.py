@@ -1,7 +1,7 @@
 """The one exception that users are meant to see, and the wording its messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class UserError(Exception):
@@ -19,6 +19,6 @@ def nearest(name: str, valid: Iterable[str]) -> str:
 
 def refuse_newer(stored: object, known: int, where: str) -> None:
     """`stored` is parsed JSON. Call it first: a newer format may differ in any other way."""
-    version = stored.get("format_version") if isinstance(stored, dict) else None
+    version = stored.get("format_version") if isinstance(stored, Mapping) else None
     if isinstance(version, int) and version > known:
         raise UserError(f"{where} has format version {version}. Upgrade raycorpus to read it.")

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from raycorpus.config.faults import describe
 from raycorpus.config.section import Section
 from raycorpus.config.training import Mixture, Packing
-from raycorpus.errors import UserError
+from raycorpus.errors import UserError, refuse_newer
 
-# Raise it whenever the same settings would give other batches.
+# Raise it for a new order of batches, and keep the old order for the states that have it.
 STATE_VERSION = 1
 # These decide the batches. `epochs` only says where they end, so a run may be made longer.
 SETTINGS = ("split", "seed", "batch_size", "drop_last", "packing", "mixture")
@@ -52,12 +52,7 @@ def _given(name: str, changes: Changes) -> dict[str, Any]:
 
 
 def check_state(state: Any) -> None:
-    version = state.get("format_version") if isinstance(state, Mapping) else None
-    if isinstance(version, int) and version != STATE_VERSION:
-        raise UserError(
-            f"The loader state has format version {version}, and this raycorpus reads "
-            f"{STATE_VERSION}. Resume with the version that wrote it."
-        )
+    refuse_newer(state, STATE_VERSION, "The loader state")
     if missing := [
         key for key in _STATE_KEYS if not isinstance(state, Mapping) or key not in state
     ]:
