@@ -10,12 +10,13 @@ from raycorpus.engine.shuffle import FAN
 from raycorpus.sources.compression import compression_of, pieces
 from raycorpus.sources.reader import format_of
 from raycorpus.sources.scan import chunks_of, options_of
+from raycorpus.stages.read import CUT_FIRST_BYTES
 
 # docs/scaling.md has the builds that these are fitted to.
 _CACHE_PER_BYTE, _CACHE_PER_RECORD = 2.1, 1750
 _RELEASE_PER_BYTE, _RELEASE_PER_RECORD = 0.97, 150
 _MERGES_FROM_RECORDS, _MERGE_PER_RECORD = 4_000_000, 1100
-_STAGED_FROM_BYTES, _STAGED_PER_BYTE = 8 << 20, 0.65  # a large input is first stored in chunks
+_STAGED_PER_BYTE = 0.65  # a large input is first stored in chunks
 _PARQUET_EXPANSION = 2.2
 _TEXT_IN_MARKUP = 0.1
 _SAMPLE_BYTES = 8 << 20
@@ -47,7 +48,7 @@ def estimate_disk(
         is_markup = format in ("html", "warc") and ".wet" not in sample.lower()
         text += unpacked * share * (_TEXT_IN_MARKUP if is_markup else 1)
         records += max(unpacked / record_bytes, len(sizes)) * share
-        staged += sum(size for size in sizes.values() if size > _STAGED_FROM_BYTES) * expansion
+        staged += sum(size for size in sizes.values() if size > CUT_FIRST_BYTES) * expansion
     merges = math.ceil(math.log(max(records / _MERGES_FROM_RECORDS, 1), FAN))
     per_record = _CACHE_PER_RECORD + merges * _MERGE_PER_RECORD
     cache = round(staged * _STAGED_PER_BYTE + text * _CACHE_PER_BYTE + records * per_record)

@@ -27,7 +27,7 @@ from raycorpus.stages.pin import Input
 from raycorpus.stages.source_checks import check_read, check_start
 from raycorpus.versions import code_version
 
-_CUT_FIRST_BYTES = 8 << 20
+CUT_FIRST_BYTES = 8 << 20
 _BUNDLE_BYTES = 4 << 20
 _COST_OF_A_FILE = 4 << 10  # so that a bundle holds at most about a thousand
 
@@ -96,7 +96,7 @@ def _readable(file: Input, source: Source) -> Readable:
 
 
 def _is_large(file: Readable) -> bool:
-    return file.input.size > _CUT_FIRST_BYTES
+    return file.input.size > CUT_FIRST_BYTES
 
 
 def _plan(

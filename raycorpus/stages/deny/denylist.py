@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -114,8 +113,6 @@ def add_entries(url: str, listed: DenyList, added: pa.Table) -> None:
     """Appends to the file as it is by now, so that two takedowns at once both hold."""
     check_size(len(listed.entries) + len(added))
     _check_wildcards(pa.concat_tables([listed.entries, added]))
-    if not files.is_remote(url):
-        url = os.path.realpath(url)  # a list that projects share through a link stays shared
     with FileLock(user_cache_path("raycorpus", ensure_exists=True) / "deny.lock"):
         data = bytearray(files.read(url) if files.exists(url) else b"")
         data += b"\n" * (data[-1:] not in b"\n")
