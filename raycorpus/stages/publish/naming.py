@@ -12,7 +12,7 @@ import re
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from raycorpus import files
 from raycorpus.engine.lease import running_since
 from raycorpus.errors import UserError
 from raycorpus.release.layout import INFO
+from raycorpus.stages.publish import used_names
 
 _UNFINISHED = ".unfinished-"
 _CLAIMS = ".claims"
@@ -43,8 +44,23 @@ def identity_at(url: str) -> str | None:
 
 def numbered(releases: str) -> list[str]:
     """The names v1, v2, ... that are in use, in order."""
-    names = [name for name in files.names_in(releases) if re.fullmatch(r"v\d+", name)]
-    return sorted(names, key=lambda name: int(name[1:]))
+    return _in_order(files.names_in(releases))
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    return sorted((name for name in names if re.fullmatch(r"v\d+", name)), key=_number)
+
+
+def _number(name: str) -> int:
+    return int(name[1:])
+
+
+def compared_with(releases: str, wanted: str | None) -> str | None:
+    """The URL of the release that `choose` returns if a build has the same identity."""
+    names = numbered(releases)[-1:] if wanted is None else [wanted]
+    if names and files.exists(f"{releases}/{names[0]}/{INFO}"):
+        return f"{releases}/{names[0]}"
+    return None
 
 
 def choose(releases: str, wanted: str | None, identity: str) -> tuple[str, bool]:
@@ -56,7 +72,7 @@ def choose(releases: str, wanted: str | None, identity: str) -> tuple[str, bool]
     if wanted is None:
         if names and identity_at(f"{releases}/{names[-1]}") == identity:
             return f"{releases}/{names[-1]}", True
-        return f"{releases}/v{int(names[-1][1:]) + 1 if names else 1}", False
+        return _after(releases, _number(names[-1]) if names else 0, identity)
     url = f"{releases}/{wanted}"
     existing = identity_at(url)
     if existing != identity and (existing or names):
@@ -64,19 +80,51 @@ def choose(releases: str, wanted: str | None, identity: str) -> tuple[str, bool]
             f"{url} exists and differs from what this config builds. Releases never change: "
             "choose another --release, or leave it out for the next number."
         )
+    if existing is None and _held_other_content(url, identity):
+        raise UserError(
+            f"{url} was deleted, and differed from what this config builds. A name never means "
+            "two things: choose another --release, or leave it out for the next number."
+        )
     return url, existing == identity
+
+
+def _after(releases: str, last: int, identity: str) -> tuple[str, bool]:
+    """A deleted release's number if it held this content, or else one that was never used."""
+    deleted = [name for name in _in_order(used_names.recorded(releases)) if _number(name) > last]
+    for name in reversed(deleted):
+        if used_names.identity_of(releases, name) == identity:
+            # Another build may have published it since the releases were listed.
+            return f"{releases}/{name}", identity_at(f"{releases}/{name}") == identity
+    return f"{releases}/v{max([last, *map(_number, deleted)]) + 1}", False
+
+
+def _held_other_content(url: str, identity: str) -> bool:
+    releases, _, name = url.rpartition("/")
+    return used_names.identity_of(releases, name) not in (None, identity)
+
+
+def remember_names(releases: str) -> None:
+    """Records the names of the releases that are there now, whatever wrote them."""
+    for name in set(files.names_in(releases)) - set(used_names.recorded(releases)):
+        # A damaged release is for `verify` to report, and must not stop a build.
+        with suppress(UserError, KeyError, TypeError):
+            if not name.startswith(".") and (identity := identity_at(f"{releases}/{name}")):
+                used_names.record(releases, name, identity)
 
 
 @contextmanager
 def staged(url: str, identity: str) -> Iterator[str]:
     """A folder to fill, which becomes `url` when the block ends without an error."""
-    clear_unfinished(files.parent(url))
-    attempt = f"{files.parent(url)}/{_UNFINISHED}{identity[:8]}-{uuid.uuid4().hex}"
+    releases = files.parent(url)
+    clear_unfinished(releases)
+    remember_names(releases)
+    attempt = f"{releases}/{_UNFINISHED}{identity[:8]}-{uuid.uuid4().hex}"
     with (_by_claim if files.is_remote(url) else _by_rename)(attempt, url):
         files.write(f"{attempt}/{_OWNER}", b"")
         yield f"{attempt}/release"
-        if not files.exists(f"{attempt}/{_OWNER}"):
+        if not files.exists(f"{attempt}/{_OWNER}") or _held_other_content(url, identity):
             raise NameTakenError(url)
+    remember_names(releases)
 
 
 def clear_unfinished(releases: str, cache: str | None = None) -> None:

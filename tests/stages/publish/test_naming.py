@@ -71,6 +71,43 @@ def test_a_given_name_is_never_replaced(releases):
         publish(releases, "b", wanted="final")
 
 
+def delete(url):
+    files.filesystem(url).rm(url, recursive=True)
+
+
+def test_a_deleted_name_goes_only_to_the_same_content(releases):
+    assert naming.compared_with(releases, None) is None
+    for identity, wanted in ("a", None), ("b", None), ("c", "final"):
+        publish(releases, identity, wanted=wanted)
+    assert naming.compared_with(releases, "final") == f"{releases}/final"
+    delete(f"{releases}/v2")
+    delete(f"{releases}/final")
+    assert naming.compared_with(releases, None) == f"{releases}/v1"
+    assert naming.compared_with(releases, "final") is None
+    assert naming.choose(releases, None, "b") == (f"{releases}/v2", False)
+    assert publish(releases, "d") == (f"{releases}/v3", True)
+    for name in ("v2", "final"):
+        with pytest.raises(UserError, match="was deleted"):
+            publish(releases, "d", wanted=name)
+    assert publish(releases, "c", wanted="final") == (f"{releases}/final", True)
+
+
+def test_a_release_from_before_the_record_is_remembered_once_a_build_sees_it(releases):
+    files.write_json(f"{releases}/v7/release.json", {"identity": "old"})
+    naming.choose(releases, None, "new")
+    assert files.names_in(files.parent(releases)) == ["releases"]
+    publish(releases, "new", wanted="trial")
+    delete(releases)
+    assert publish(releases, "other") == (f"{releases}/v8", True)
+
+
+def test_a_name_used_and_deleted_while_a_build_copies_is_not_taken(releases):
+    def meanwhile():
+        delete(publish(releases, "quick")[0])
+
+    assert publish(releases, "slow", before_commit=meanwhile) == (f"{releases}/v2", True)
+
+
 def test_a_killed_build_leaves_its_name_free_and_is_cleared(releases, monkeypatch):
     program = f"""
 import os
@@ -117,7 +154,7 @@ def test_a_build_killed_after_its_claim_is_finished_by_the_next(s3, monkeypatch)
 
 
 def test_a_killed_workers_half_written_file_is_not_published(tmp_path):
-    with naming.staged(f"{tmp_path}/v1", "a") as folder:
+    with naming.staged(f"{tmp_path}/releases/v1", "a") as folder:
         files.write(f"{folder}/ledger/part", b"")
         files.write(f"{folder}/ledger/.1f2e{files.PARTIAL}", b"")
-    assert files.names_in(f"{tmp_path}/v1/ledger") == ["part"]
+    assert files.names_in(f"{tmp_path}/releases/v1/ledger") == ["part"]
