@@ -13,7 +13,7 @@ from raycorpus.arrays import offsets_of
 from raycorpus.kernels import Array
 from raycorpus.plugins import modules_in
 from raycorpus.text.pii.context import Found
-from raycorpus.text.pii.rules import Kind, Rule
+from raycorpus.text.pii.rules import EDITION, Kind, Rule
 from raycorpus.text.pii.scan import Scanner, View
 from raycorpus.text.texts import Ragged, strings_of, utf8_of
 
@@ -28,11 +28,11 @@ class Match(NamedTuple):
     kind: str
 
 
-def mask_pii(strings: pa.Array) -> tuple[pa.Array, dict[str, Array]]:
+def mask_pii(strings: pa.Array, edition: int = EDITION) -> tuple[pa.Array, dict[str, Array]]:
     """The masked large strings, and how many masks of each kind every one got."""
     utf8 = utf8_of(strings)
     counts = {kind: np.zeros(len(strings), np.int64) for kind in KINDS}
-    if not (matches := find_pii(utf8)):
+    if not (matches := find_pii(utf8, edition)):
         return strings, counts
     data, lengths = utf8.items.data, utf8.lengths()
     pieces: list[bytes | memoryview] = []
@@ -47,13 +47,14 @@ def mask_pii(strings: pa.Array) -> tuple[pa.Array, dict[str, Array]]:
     return strings_of(Ragged(masked, offsets_of(lengths))), counts
 
 
-def find_pii(utf8: Ragged) -> list[Match]:
+def find_pii(utf8: Ragged, edition: int = EDITION) -> list[Match]:
     """Matches in order. Those that overlap are joined, so that no part of either is left."""
     views, offsets = _scanner().views(utf8), utf8.offsets.tolist()
     found = [
         Match(*place, name)
         for name, kind in KINDS.items()
         for rule in kind.rules
+        if rule.since <= edition
         for place in _apply(rule, views[rule.trigger], utf8.items, offsets)
     ]
     joined: list[Match] = []

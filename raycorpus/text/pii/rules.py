@@ -8,6 +8,11 @@ from raycorpus.text.pii.scan import LONG_NUMBER, Trigger
 
 GAP = r"(?: ?- ?|--|  ?)"  # between groups of digits
 
+# Deny lists of format version 1 hold hashes of text as edition 1 masked it. That edition's output
+# is therefore a stored format and must never change. Change masking only by adding what says
+# `since` which edition it applies.
+EDITION = 2
+
 
 class Rule(NamedTuple):
     """The pattern runs on the view that the trigger selects (see `scan.py`).
@@ -18,6 +23,7 @@ class Rule(NamedTuple):
     trigger: Trigger
     pattern: str  # with a group named `value`, only that group is masked
     accept: Callable[[Found], bool] | None = None
+    since: int = 1
 
 
 class Kind(NamedTuple):
