@@ -34,7 +34,7 @@ def with_rensa(texts: list[str]) -> object:
 
 
 def with_raycorpus(texts: list[str]) -> object:
-    return signatures(Texts(texts))
+    return signatures(Texts(texts).units)
 
 
 def main(data: Folder) -> None:

@@ -7,15 +7,12 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 from raycorpus import files
 from raycorpus.config.cluster import Stage, StageResources
 from raycorpus.config.curation import Benchmark
+from raycorpus.config.dedup import Dedup
 from raycorpus.config.filters import Filters
 from raycorpus.config.privacy import Clean
 from raycorpus.config.section import Location, Name, Section
 from raycorpus.config.sources import Source
 from raycorpus.config.training import Mixture, Packing
-
-
-class Dedup(Section):
-    threshold: float = Field(default=0.8, ge=0.5, le=1)
 
 
 class Split(Section):

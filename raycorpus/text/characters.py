@@ -16,6 +16,8 @@ FOLDED = (1 << 21) - 1
 KIND_SHIFT = 27
 IS_NUMBER = 1 << 21  # a digit or a Han numeral
 MAY_RECOMPOSE = 1 << 22  # NFC could change a text that holds it
+IS_OPERATOR = 1 << 23  # a mathematical symbol
+IS_STAND_IN = 1 << 24  # a radical or a compatibility form in place of a Han character
 
 # Kinds up to BROKEN separate units. INVISIBLE and MARK neither start nor end one. Kinds from DIGIT
 # to HANGUL form runs. Each character from KANA on is a unit by itself.
@@ -86,6 +88,7 @@ def _kind(character: str) -> int:
 
 
 def _entry(character: str) -> int:
+    given = character
     if "\u2e80" <= character <= "\u2fd5":
         character = _RADICALS.get(character) or unicodedata.normalize("NFKC", character)
     is_variant = unicodedata.decomposition(character).startswith(("<wide>", "<narrow>"))
@@ -95,6 +98,10 @@ def _entry(character: str) -> int:
     entry = ord(folded) | kind << KIND_SHIFT
     if kind == DIGIT or character in _HAN_NUMERALS:
         entry |= IS_NUMBER
+    if unicodedata.category(character) == "Sm":
+        entry |= IS_OPERATOR
+    if kind >= HAN_SHARED and folded != given:
+        entry |= IS_STAND_IN
     is_jamo = 0x1100 <= ord(character) <= 0x11FF
     if kind == MARK or is_jamo or not unicodedata.is_normalized("NFC", character):
         entry |= MAY_RECOMPOSE

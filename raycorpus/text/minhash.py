@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from raycorpus.kernels import Array, kernel, mix32
-from raycorpus.text.texts import Texts, gram_hashes
+from raycorpus.text.texts import Ragged, gram_hashes
 
 SHINGLE_UNITS = 5
 PERMUTATIONS = 128
@@ -21,10 +21,9 @@ def permutations() -> tuple[Array, Array]:
     return halves * np.uint32(2) + np.uint32(1), increments
 
 
-def signatures(texts: Texts) -> Array:
+def signatures(units: Ragged) -> Array:
     """A row of 32-bit values for each text. A text without a shingle has all ones."""
-    units, offsets = texts.units
-    return _sign(gram_hashes(units, SHINGLE_UNITS), offsets, *permutations())
+    return _sign(gram_hashes(units.items, SHINGLE_UNITS), units.offsets, *permutations())
 
 
 @kernel

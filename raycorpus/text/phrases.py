@@ -1,4 +1,4 @@
-"""Finds listed words and phrases as whole units, ignoring case and width."""
+"""Finds listed words and phrases as whole units, ignoring case, width and script."""
 
 import re
 from typing import Any, NamedTuple
@@ -27,13 +27,13 @@ def index_phrases(phrases: list[str]) -> Phrases:
     listed = Texts([phrase for phrase in phrases if not _NEEDS_SYMBOLS.fullmatch(phrase)])
     size = 1 << max(12, int(4 * len(listed.units.items)).bit_length())
     table = Phrases(np.zeros(size, np.uint64), np.zeros(size, np.uint8))
-    _insert(*listed.units, listed.unit_starts, *listed.characters, *table)
+    _insert(*listed.folded.units, listed.unit_starts, *listed.characters, *table)
     return table
 
 
 def find_phrases(texts: Texts, phrases: Phrases) -> Array:
     """Two rows: each text's matches, longest first and not overlapping, and the units in them."""
-    return _find(*texts.units, texts.unit_starts, *texts.characters, *phrases)
+    return _find(*texts.folded.units, texts.unit_starts, *texts.characters, *phrases)
 
 
 @kernel

@@ -1,7 +1,11 @@
 """Finds similar sketches by banding, with bounded work for each, and verifies every candidate."""
 
-import numpy as np
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from raycorpus.arrays import values
 from raycorpus.kernels import Array, kernel, mix64
 from raycorpus.text.minhash import PERMUTATIONS
 
@@ -9,6 +13,7 @@ from raycorpus.text.minhash import PERMUTATIONS
 _BUCKET_COMPARISONS = 512
 _FEWEST_NEIGHBOURS = 3
 _KEPT_PER_BAND = 16
+_SCRIPT_GAP = 0.2  # in `traditional`. Near copies in one script differ by a few hundredths
 
 
 def band_width(threshold: float) -> int:
@@ -67,10 +72,29 @@ def similarities(left: Array, left_rows: Array, right: Array, right_rows: Array)
     return result
 
 
+class Variants(NamedTuple):
+    """What tells texts apart although their sketches are similar, for each row."""
+
+    numbers: Array
+    strict: Array  # it copies only a text with its `numbers`
+    script: Array  # it copies only a text with about this value
+
+    def take(self, rows: Array) -> "Variants":
+        return Variants(*(part[rows] for part in self))
+
+
+def variants_of(table: pa.Table, *, across_scripts: bool, loosely: bool = False) -> Variants:
+    """From a table of `sketch`. Taken `loosely`, numbers count only in a formulaic text."""
+    strict = values(table["short"])
+    if loosely:
+        strict &= values(table["formulaic"])
+    script = np.zeros(len(table), np.float32) if across_scripts else values(table["traditional"])
+    return Variants(values(table["numbers"]), strict, script)
+
+
 def find_originals(
     sketches: Array,
-    numbers: Array,
-    short: Array,
+    variants: Variants,
     bounds: Array,
     threshold: float,
     originals: Array | None = None,
@@ -78,13 +102,11 @@ def find_originals(
     """For each row, the earlier original that it is a near copy of (or -1), and how similar.
 
     Rows are compared only within each stretch of `bounds`. If `originals` marks none, every row
-    that copies no earlier original becomes one. A short row copies only one with its numbers.
+    that copies no earlier original becomes one.
     """
     keys = band_keys(sketches, band_width(threshold))
     given = np.zeros(len(keys), bool) if originals is None else originals
-    return _find_originals(
-        sketches, keys, numbers, short, bounds, threshold, given, originals is None
-    )
+    return _find_originals(sketches, keys, *variants, bounds, threshold, given, originals is None)
 
 
 @kernel
@@ -92,7 +114,8 @@ def _find_originals(
     sketches: Array,
     keys: Array,
     numbers: Array,
-    short: Array,
+    strict: Array,
+    script: Array,
     bounds: Array,
     threshold: float,
     given: Array,
@@ -114,13 +137,15 @@ def _find_originals(
         for row in range(first, end):
             salt = mix64(numbers[row] + np.uint64(1))
             for band in range(0 if given[row] else bands):
-                key = keys[row, band] ^ salt if short[row] else keys[row, band]
+                key = keys[row, band] ^ salt if strict[row] else keys[row, band]
                 entry = newest[key >> np.uint64(1) & mask]
                 for _ in range(_KEPT_PER_BAND):
                     if entry < 0:
                         break
                     other, entry = first + entry // (2 * bands), older[entry]
-                    if other == original[row] or (short[row] and numbers[other] != numbers[row]):
+                    if other == original[row] or (strict[row] and numbers[other] != numbers[row]):
+                        continue
+                    if abs(script[row] - script[other]) > _SCRIPT_GAP:
                         continue
                     score = _similarity(sketches[row], sketches[other])
                     ties = score == similarity[row] and other < original[row]

@@ -3,7 +3,7 @@
 A unit is one Han, kana or other unspaced-script character, or one run of other letters and digits.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ from raycorpus.text.characters import (
     MARK,
     character_table,
 )
+from raycorpus.text.scripts.tables import table_lines
+from raycorpus.text.scripts.unit_map import translate, unit_map
 
 
 class Ragged(NamedTuple):
@@ -44,6 +46,12 @@ def utf8_of(strings: pa.Array) -> Ragged:
 def strings_of(utf8: Ragged) -> pa.Array:
     data = pa.py_buffer(utf8.items[: utf8.offsets[-1]])
     return pa.LargeStringArray.from_buffers(len(utf8.offsets) - 1, pa.py_buffer(utf8.offsets), data)
+
+
+class Folded(NamedTuple):
+    """The view in which a Traditional character equals its Simplified form, unit for unit."""
+
+    units: Ragged
 
 
 class Texts:
@@ -88,6 +96,19 @@ class Texts:
     def unit_starts(self) -> Array:
         """The code point at which each unit starts in its text."""
         return self._units[1]
+
+    @cached_property
+    def folded(self) -> Folded:
+        """Whatever matches one text with another works on this."""
+        units, bounds = self.units
+        return Folded(Ragged(translate(units, _script_map()), bounds))
+
+
+@cache
+def _script_map() -> Array:
+    units, offsets = Texts(table_lines("characters")).units
+    usual = np.repeat(units[offsets[:-1]], np.diff(offsets))
+    return unit_map(units[units != usual], usual[units != usual])
 
 
 @kernel

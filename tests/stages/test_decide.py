@@ -42,6 +42,32 @@ def test_short_texts_are_dropped_only_as_true_copies(corpus):
     assert dropped == {"0", str(len(tiny) + 17)}  # each is shorter than its copy
 
 
+def test_short_texts_that_differ_in_an_operator_are_both_kept(corpus):
+    texts = ["x^2 + 2x + 3 > 0", "x^2 - 2x + 3 < 0", "x^2+2x+3 > 0"]
+    corpus.add("a", [{"id": i, "text": f"解不等式 {text}"} for i, text in enumerate(texts)])
+    assert [row["duplicate_of"] for row in by_id(corpus.build()).values()] == [None, None, "a:0"]
+
+
+def test_the_undamaged_copy_is_kept(corpus):
+    damages = [
+        lambda text: text + "\n分享到：微信 微博",
+        lambda text: text + "点赞 12 在看",
+        lambda text: text + "\n喜欢就分享给朋友吧！",
+        lambda text: "首页 > 正文\n" + text,
+        lambda text: " ".join(text[i : i + 2] for i in range(0, len(text), 2)),
+        lambda text: text.replace("人", "⼈"),
+        lambda text: text.replace("人", "人\u200b"),
+        lambda text: text.replace("人", "\ufffd"),
+        lambda text: text[:-30],
+    ]
+    texts = [f"{chinese(i, 200)}人{chinese(-i - 1, 200)}" for i in range(len(damages))]
+    records = [{"id": f"sound{i}", "text": text} for i, text in enumerate(texts)]
+    records += [{"id": f"a{i}", "text": damages[i](text)} for i, text in enumerate(texts)]
+    corpus.add("a", records)
+    kept = [id for id, row in by_id(corpus.build()).items() if row["status"] == "kept"]
+    assert kept == [f"a:sound{i}" for i in range(len(texts))]
+
+
 def test_a_chain_of_windows_is_one_group_but_keeps_its_dissimilar_members(corpus):
     book = chinese(1, 6000)
     texts = {f"a:{i}": book[i * 40 : i * 40 + 1000] for i in range(120)}

@@ -10,12 +10,19 @@ from raycorpus.arrays import to_matrix
 from raycorpus.text.clean import clean
 from raycorpus.text.fingerprint import fingerprints
 from raycorpus.text.minhash import signatures
-from raycorpus.text.similarity import band_keys, band_width, bucket_pairs, find_originals
+from raycorpus.text.similarity import (
+    band_keys,
+    band_width,
+    bucket_pairs,
+    find_originals,
+    variants_of,
+)
 from raycorpus.text.sketch import sketch
 from raycorpus.text.texts import Texts, gram_hashes
 from tests.support import chinese
 from tests.text import reference
 
+OPERATORS = "+ - * / % ^ ** < > <= >= == != = & && | || << ≤ ≠ × ÷ ∈ ∪".split()  # noqa: SIM905
 any_text = strategies.text(strategies.characters(codec="utf-8"), max_size=40)
 dirty_text = strategies.text("a中\r\n\t\v\f\x00\x1b\x7f\x85\xa0\ufeff\ufefb\uff0c", max_size=40)
 
@@ -49,7 +56,7 @@ def test_signatures_equal_datasketch(length):
     shingles = gram_hashes(Texts([chinese(length, length)]).units.items, 5)
     oracle = MinHash(num_perm=128, hashfunc=int, scheme="affine32")
     oracle.update_batch(shingles.tolist())
-    found = signatures(texts)
+    found = signatures(texts.units)
     assert found[1].tolist() == oracle.hashvalues.tolist()
     assert (found[[0, 2]] == 0xFFFFFFFF).all()
 
@@ -60,7 +67,9 @@ def test_distinct_shingles_have_distinct_hashes(text):
 
 
 def test_shingles_ignore_case_width_punctuation_and_wrapping():
-    one, other = signatures(Texts(["Ray 数据，处理 GPT4 语料！", "ｒａｙ数\n据处理：gpt４语料"]))
+    one, other = signatures(
+        Texts(["Ray 数据，处理 GPT4 语料！", "ｒａｙ数\n据处理：gpt４语料"]).units
+    )
     assert one.tolist() == other.tolist()
 
 
@@ -69,7 +78,7 @@ def test_signatures_estimate_jaccard_without_bias():
     for seed in range(100):
         text = chinese(seed, 600)
         other = text[: random.Random(seed).randrange(300, 600)] + chinese(-seed - 1, 50)
-        one, two = signatures(Texts([text, other]))
+        one, two = signatures(Texts([text, other]).units)
         errors.append((one == two).mean() - reference.jaccard(text, other))
     assert abs(np.mean(errors)) < 0.012
     assert np.std(errors) < 0.05
@@ -85,11 +94,29 @@ def test_signatures_estimate_jaccard_without_bias():
         ("气温-5度", "气温5度", False),
         ("2020-01-02", "2020/01/02", True),
         ("第三条", "第四条", False),
+        ("兩萬人參加", "两万人参加", True),
+        ("x^2 + 2x + 3 > 0", "x^2 - 2x + 3 < 0", False),
+        ("x^2 + 2x > 0", "x^2+2x＞0", True),
+        ("6/2", "6-2", False),
+        ("y = -x", "y = x", False),
+        ("if (!done)", "if (done)", False),
+        ("i++;", "i--;", False),
+        ("(a + b) * c", "a + b * c", False),
+        ("甲＞乙", "甲＜乙", False),
+        ("a well-known fact!", "a well known fact", True),
+        ("**重点**内容", "重点内容", True),
+        ("首页 | 新闻（图）", "首页 新闻", True),
     ],
 )
 def test_numbers(one, other, same):
     first, second = sketch(Texts([one, other]))["numbers"].to_pylist()
     assert (first == second) == same
+
+
+@pytest.mark.parametrize("gap", ["", " "])
+def test_each_operator_makes_another_text(gap):
+    texts = Texts([f"a{gap}{operator}{gap}b" for operator in OPERATORS])
+    assert len(set(sketch(texts)["numbers"].to_pylist())) == len(OPERATORS)
 
 
 def test_default_banding_is_21_by_6():
@@ -121,8 +148,8 @@ def test_originals_equal_a_search_of_all_kept():
         best = max(kept, key=lambda k, own=own: (own == sketches[k]).sum(), default=None)
         expected.append(best if kept and (own == sketches[best]).mean() >= 0.8 else -1)
         kept += [row] * (expected[-1] < 0)
-    nothing = np.zeros(200, np.uint64)
-    found, _ = find_originals(sketches, nothing, nothing > 0, np.array([0, 200]), 0.8)
+    variants = variants_of(sketch(Texts(block)), across_scripts=False)
+    found, _ = find_originals(sketches, variants, np.array([0, 200]), 0.8)
     assert found.tolist() == expected
     assert 10 < len(kept) < 100
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus.arrays import values
+from raycorpus.config.dedup import Dedup
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, scatter
 from raycorpus.engine.store import Store
 from raycorpus.engine.task import Task
@@ -36,11 +37,11 @@ class DecideFamilies(Task[Verdicts]):
     sketches: Inbox
     edges: Inbox
     outcomes: Inbox
-    threshold: float
+    dedup: Dedup
     blocks: int
 
     def run(self, store: Store) -> Verdicts:
-        members = Members(gather(store, self.members), gather(store, self.sketches), self.threshold)
+        members = Members(gather(store, self.members), gather(store, self.sketches), self.dedup)
         outcomes = gather(store, self.outcomes)
         outcomes = outcomes.take(np.argsort(members.positions(outcomes["node"])))
         edges = gather(store, self.edges)

@@ -5,13 +5,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus.arrays import codes, run_starts, to_matrix, values
+from raycorpus.config.dedup import Dedup
 from raycorpus.kernels import Array, frozen
 from raycorpus.text.fingerprint import BLANK
-from raycorpus.text.similarity import find_originals
+from raycorpus.text.similarity import find_originals, variants_of
 
 _PRIORITY = [
     ("family", "ascending"),
     ("source", "ascending"),
+    ("intact", "descending"),
     ("chars", "descending"),
     ("id", "ascending"),
 ]
@@ -20,10 +22,12 @@ _PRIORITY = [
 class Members:
     """The records of some families, each family in order of priority."""
 
-    def __init__(self, table: pa.Table, sketches: pa.Table, threshold: float) -> None:
+    def __init__(self, table: pa.Table, sketches: pa.Table, dedup: Dedup) -> None:
         self.table = table.sort_by(_PRIORITY)
         self.nodes, self.ids = values(self.table["node"]), self.table["id"]
-        self.threshold = threshold
+        self.threshold = dedup.threshold
+        self._strictly = variants_of(self.table, across_scripts=dedup.across_scripts)
+        self._loosely = variants_of(self.table, across_scripts=True, loosely=True)
         blank = values(pc.equal(self.table["fingerprint"], BLANK))
         self.text = np.where(blank, -1 - np.arange(len(blank)), codes(self.table["fingerprint"]))
         self._sketches = to_matrix(sketches["sketch"], np.uint16)
@@ -32,10 +36,13 @@ class Members:
     def positions(self, nodes: pa.ChunkedArray) -> Array:
         return values(pc.index_in(nodes, self.table["node"]))
 
-    def originals(self, rows: Array, given: Array | None = None) -> tuple[Array, Array]:
+    def originals(
+        self, rows: Array, given: Array | None = None, *, loosely: bool = False
+    ) -> tuple[Array, Array]:
         """For each of `rows`, the one among them that it copies (or -1), and how similar it is.
 
         Originals are those that `given` marks, or else every row that is not itself a copy.
+        `loosely` is for what must reach every copy: script and incidental numbers do not count.
         """
         family = values(self.table["family"])
         if given is not None:
@@ -46,8 +53,7 @@ class Members:
         heads = heads[values(self.table["sketch_hash"])[heads] != 0]
         found, scores = find_originals(
             frozen(self._sketches[self._sketch[heads]]),
-            values(self.table["numbers"])[heads],
-            values(self.table["short"])[heads],
+            (self._loosely if loosely else self._strictly).take(heads),
             np.append(np.flatnonzero(run_starts(family[heads])), len(heads)),
             self.threshold,
             None if given is None else given[heads],

@@ -27,7 +27,9 @@ def decide(
 
     outcomes = deliver(runner, STAGE, [one.outcomes for one in screened], partitions)
     judges = [
-        DecideFamilies(family.members, family.sketches, family.edges, inbox, threshold, len(blocks))
+        DecideFamilies(
+            family.members, family.sketches, family.edges, inbox, config.dedup, len(blocks)
+        )
         for family, inbox in zip(related.families, outcomes, strict=True)
         if inbox
     ]

@@ -14,7 +14,7 @@ from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
 from raycorpus.stages.deny.addresses import Addresses
 from raycorpus.stages.deny.lookup import Column, positions_in
 from raycorpus.stages.relate.names import text_names
-from raycorpus.text.similarity import band_keys, band_width, find_originals
+from raycorpus.text.similarity import Variants, band_keys, band_width, find_originals
 from raycorpus.text.texts import Texts
 
 # Raising `dedup.threshold` must not let a forgotten text's near copies back in.
@@ -73,8 +73,11 @@ class Matcher:
             return pa.nulls(len(sketches), pa.string())
         original, _ = find_originals(
             frozen(np.vstack([to_matrix(known["sketch"], np.uint16), own])),
-            np.concatenate([values(known["numbers"]), values(sketches["numbers"])[rows]]),
-            np.concatenate([np.zeros(count, bool), values(sketches["short"])[rows]]),
+            Variants(
+                np.concatenate([values(known["numbers"]), values(sketches["numbers"])[rows]]),
+                np.concatenate([np.zeros(count, bool), values(sketches["short"])[rows]]),
+                np.zeros(count + len(rows), np.float32),
+            ),
             np.array([0, count + len(rows)]),
             self._threshold,
             np.arange(count + len(rows)) < count,

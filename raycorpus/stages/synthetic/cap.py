@@ -39,9 +39,7 @@ def cap_children(
             for i, (one, judged) in enumerate(zip(own.values(), screened, strict=True))
         ]
         candidates = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
-        rankers = [
-            RankCandidates(box, config.dedup.threshold, len(own)) for box in candidates if box
-        ]
+        rankers = [RankCandidates(box, config.dedup, len(own)) for box in candidates if box]
         ranks = deliver(runner, STAGE, runner.run(STAGE, rankers), len(own))
         appliers = [
             ApplyCap(one.block.records, box, source.synthetic.max_children)

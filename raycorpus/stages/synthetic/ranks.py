@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus.arrays import codes, place, run_heads, run_starts, to_matrix, values
+from raycorpus.config.dedup import Dedup
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, scatter
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
@@ -16,7 +17,7 @@ from raycorpus.stages.decide.reasons import reasons
 from raycorpus.stages.measure.rejections import rejection_column
 from raycorpus.stages.origins import origins_of
 from raycorpus.stages.relate.names import partition_of
-from raycorpus.text.similarity import find_originals
+from raycorpus.text.similarity import find_originals, variants_of
 
 _RANKS = pa.schema({"node": pa.int64(), "rank": pa.int64()})
 
@@ -60,7 +61,7 @@ class RankCandidates(Task[Scattered]):
     """
 
     candidates: Inbox
-    threshold: float
+    dedup: Dedup
     blocks: int
 
     def run(self, store: Store) -> Scattered:
@@ -80,10 +81,9 @@ class RankCandidates(Task[Scattered]):
         rows = np.flatnonzero(values(texts["sketch_hash"]))
         originals, _ = find_originals(
             frozen(to_matrix(texts["sketch"], np.uint16)[rows]),
-            values(texts["numbers"])[rows],
-            values(texts["short"])[rows],
+            variants_of(texts, across_scripts=self.dedup.across_scripts).take(rows),
             np.append(np.flatnonzero(run_starts(parent[rows])), len(rows)),
-            self.threshold,
+            self.dedup.threshold,
         )
         return np.isin(np.arange(len(texts)), rows[originals >= 0])
 

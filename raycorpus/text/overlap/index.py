@@ -151,7 +151,7 @@ def _telling_grams(units: Array, owner: Array, items: Array) -> tuple[Array, Arr
 
 def _units_of(texts: Texts) -> list[tuple[Array, Array]]:
     """Each text's units, and which of them are not part of a quotation."""
-    offsets, (units, bounds) = texts.characters.offsets, texts.units
+    offsets, (units, bounds) = texts.characters.offsets, texts.folded.units
     at = np.repeat(offsets[:-1], texts.units.lengths()) + texts.unit_starts
     kept = ~np.isin(units, option_labels())
     cuts = offsets_of(kept)[bounds[1:]]

@@ -31,7 +31,7 @@ class Searcher:
         """
         index = self.index
         found = _search(
-            *texts.units, option_labels(), self._filter, self._buckets, self._bits, index
+            *texts.folded.units, option_labels(), self._filter, self._buckets, self._bits, index
         )
         row, probe, covered, first, last = found.T
         item, share = index.items[probe], np.round(covered / index.units[probe], 4)

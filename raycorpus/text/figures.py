@@ -1,0 +1,113 @@
+"""What shingles overlook in a short text, and what makes it another one: numbers and operators."""
+
+from typing import Any
+
+import numpy as np
+
+from raycorpus.kernels import Array, kernel, mix64
+from raycorpus.text.characters import (
+    DIGIT,
+    FOLDED,
+    IS_NUMBER,
+    IS_OPERATOR,
+    KANA,
+    KIND_SHIFT,
+    LATIN,
+    NEWLINE,
+    SPACE,
+)
+
+_TRADITIONAL, _SIMPLIFIED = tuple(map(ord, "兩萬億貳陸")), tuple(map(ord, "两万亿贰陆"))
+_MOSTLY_A_WORD = ord("參")  # its Simplified form, 参, is no numeral
+# These are punctuation or decoration too, so they count only beside operands.
+_INFIX, _PREFIX = tuple(map(ord, "*/^%&|~")), tuple(map(ord, "-!~"))
+_OPENING, _CLOSING = tuple(map(ord, "([{")), tuple(map(ord, ")]}"))
+_LONGEST_GAP = 3  # between an operator and its operand
+
+
+@kernel
+def hash_numbers(own: Array, across_scripts: bool) -> tuple[Any, int]:
+    """A hash of the numbers in order, with signs and decimal points; and how many there are.
+
+    A date or a time counts as one number.
+    """
+    running, count, last = np.uint64(0), 0, -_LONGEST_GAP
+    for i in range(len(own)):
+        point: Any = np.int64(own[i] & FOLDED)
+        if not own[i] & IS_NUMBER or (across_scripts and point == _MOSTLY_A_WORD):
+            continue
+        for k in range(len(_TRADITIONAL) if across_scripts else 0):
+            point = _SIMPLIFIED[k] if point == _TRADITIONAL[k] else point
+        lead = 0
+        if i and not own[i - 1] & IS_NUMBER:
+            before = own[i - 1] & FOLDED
+            joined = i > 1 and DIGIT <= own[i - 2] >> KIND_SHIFT <= LATIN
+            is_sign = (before == 0x2D or before == 0x2212) and not joined
+            is_point = before == 0x2E and i > 1 and own[i - 2] >> KIND_SHIFT == DIGIT
+            lead = 3 if is_sign else 2 if is_point else 1
+        elif not i or (across_scripts and own[i - 1] & FOLDED == _MOSTLY_A_WORD):
+            lead = 1
+        running = mix64(running + np.uint64(lead << 21 | point))
+        is_between_words = i - last == 2 and own[i - 1] >> KIND_SHIFT >= LATIN
+        count += i - last > 2 or is_between_words
+        last = i
+    return running, count
+
+
+@kernel
+def hash_operators(own: Array) -> tuple[Any, int]:
+    """A hash of the operators in order, with the brackets among them; and how many there are."""
+    running, count = np.uint64(0), 0
+    for i in range(len(own)):
+        kind = own[i] >> KIND_SHIFT
+        if kind <= NEWLINE or kind >= DIGIT:
+            continue
+        point = np.int64(own[i] & FOLDED)
+        is_operator = _is_operator(own, i, point)
+        if is_operator or point in _OPENING or point in _CLOSING:
+            count += is_operator
+            running = mix64(running + np.uint64(0x2D if point == 0x2212 else point))
+    return (running if count else np.uint64(0)), count
+
+
+@kernel
+def _is_operator(own: Array, at: int, point: Any) -> bool:
+    if own[at] & IS_OPERATOR and point not in _INFIX:
+        return _has_operand(own, at, -1, True) or _has_operand(own, at, 1, True)
+    if point not in _INFIX and point not in _PREFIX:
+        return False
+    before = own[at - 1] if at else np.uint32(0)
+    after = own[at + 1] if at + 1 < len(own) else np.uint32(0)
+    is_joined, leads = before >> KIND_SHIFT >= DIGIT, _is_operand(after, 1, False)
+    if point == ord("!"):
+        is_factorial = before >> KIND_SHIFT == DIGIT and _has_operand(own, at, 1, False)
+        return bool(after & FOLDED == ord("=") or (leads and not is_joined) or is_factorial)
+    if (point == ord("-") or point == ord("/")) and is_joined and leads:
+        # A hyphen does not count. A formula that differs here has another operator in its place.
+        slashes = (own[max(at - 3, 0) : at + 4] & FOLDED == ord("/")).sum()
+        return bool(point == ord("/") and (slashes == 1 or after >> KIND_SHIFT != DIGIT))
+    is_infix = _has_operand(own, at, -1, False) and _has_operand(own, at, 1, False)
+    return bool(is_infix or (point in _PREFIX and leads and not is_joined))
+
+
+@kernel
+def _has_operand(own: Array, at: int, step: int, any_script: bool) -> bool:
+    """Whether one stands on that side, on the same line, past spaces and other operators."""
+    for _ in range(_LONGEST_GAP + 1):
+        at += step
+        if not 0 <= at < len(own) or own[at] >> KIND_SHIFT == NEWLINE:
+            return False
+        if _is_operand(own[at], step, any_script):
+            return True
+        point = np.int64(own[at] & FOLDED)
+        is_sign = own[at] & IS_OPERATOR or point in _INFIX or point in _PREFIX
+        if not (own[at] >> KIND_SHIFT == SPACE or is_sign):
+            return False
+    return False
+
+
+@kernel
+def _is_operand(entry: Any, step: int, any_script: bool) -> bool:
+    kind, point = entry >> KIND_SHIFT, np.int64(entry & FOLDED)
+    is_bracket = point in _OPENING if step > 0 else point in _CLOSING
+    return bool(is_bracket or (kind >= DIGIT and (any_script or kind < KANA)))
