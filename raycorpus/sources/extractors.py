@@ -15,9 +15,11 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
 from raycorpus.cpu_time import add_helper_time
+from raycorpus.text.normalize import normalize
 
 _MEMORY_BYTES = 1400 << 20
 _MISSED = 10  # where resiliparse finds this many times more, trafilatura has missed the main text
@@ -37,6 +39,8 @@ def _trafilatura() -> Extract:
     import lxml  # noqa: F401 (it parses for trafilatura, so its version belongs in the cache key)
     import trafilatura
 
+    # Its last step is NFC, which stalls on a run of combining marks. This process is ours alone.
+    vars(trafilatura.core)["normalize_unicode"] = partial(normalize, "NFC")
     second_opinion = _resiliparse()
 
     def extract(page: str) -> tuple[str, str]:

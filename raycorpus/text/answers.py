@@ -4,8 +4,9 @@ Answers are compared as numbers, option letters or normalised text. Nothing is e
 """
 
 import re
-import unicodedata
 from fractions import Fraction
+
+from raycorpus.text.normalize import normalize
 
 _LONGEST_ANSWER = 1000
 _MARKER = re.compile(
@@ -59,7 +60,7 @@ def check_answer(solution: str, expected: str) -> tuple[bool, str]:
 
 
 def _narrow(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\u2044", "/")
+    return normalize("NFKC", text).replace("\u2212", "-").replace("\u2044", "/")
 
 
 def _marked(text: str) -> str | None:

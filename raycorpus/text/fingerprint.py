@@ -5,7 +5,6 @@ at either end.
 """
 
 import hashlib
-import unicodedata
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from raycorpus.kernels import Array, kernel
 from raycorpus.text.characters import KIND_SHIFT, MAY_RECOMPOSE, NEWLINE, character_table
+from raycorpus.text.normalize import normalize
 from raycorpus.text.texts import Texts
 
 BLANK = hashlib.sha256(b"").hexdigest()
@@ -29,7 +29,7 @@ def fingerprints(texts: Texts) -> pa.Array:
 
 def _composed(text: str) -> str:
     """Line by line, so that one accent in a book does not send it all down the slow path."""
-    return "\n".join([unicodedata.normalize("NFC", line) for line in text.split("\n")])
+    return "\n".join([normalize("NFC", line) for line in text.split("\n")])
 
 
 def _digests(texts: Texts) -> list[str]:
