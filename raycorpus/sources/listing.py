@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import IO, Any
 
 from fsspec.utils import glob_translate
 
@@ -33,8 +33,22 @@ class Listed:
 
 
 def stamp_of(url: str) -> str:
-    """Changes whenever a file may have."""
+    """Changes whenever a file may have. It is empty if the server tells nothing but the size."""
     return _describe(url, url).stamp
+
+
+def has_stamp(url: str, stamp: str) -> bool:
+    try:
+        return stamp_of(url) == stamp
+    except FileNotFoundError:
+        return False
+
+
+def stamp_of_open(url: str, stream: IO[bytes]) -> str:
+    """That of the version which `stream` reads, on a disk or S3. Elsewhere, the present one."""
+    if url.startswith("s3://"):
+        return _remote(url, stream.details).stamp  # type: ignore[attr-defined]
+    return stamp_of(url) if files.is_remote(url) else _local(url, os.fstat(stream.fileno())).stamp
 
 
 def _describe(path: str, url: str) -> Listed:
@@ -49,8 +63,8 @@ def _local(path: str, found: os.stat_result) -> Listed:
 
 
 def _remote(path: str, info: dict[str, Any]) -> Listed:
-    marks = (str(info[mark]) for mark in ("size", "ETag", "mtime", "created") if mark in info)
-    return Listed(path, info["size"], " ".join(marks))
+    marks = [str(info[key]) for key in ("ETag", "mtime", "created", "Last-Modified") if key in info]
+    return Listed(path, info["size"], " ".join([str(info["size"]), *marks]) if marks else "")
 
 
 def _kind_of(url: str) -> str | None:

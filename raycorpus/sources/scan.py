@@ -10,6 +10,7 @@ from raycorpus.config.sources import Source
 from raycorpus.errors import UserError
 from raycorpus.sources import hub
 from raycorpus.sources.compression import DamagedFileError, compression_of
+from raycorpus.sources.pinned import Pin, open_pinned
 from raycorpus.sources.reader import (
     Chunk,
     OpenFile,
@@ -30,10 +31,18 @@ def options_of(source: Source) -> Options:
 
 
 def chunks_of(
-    url: str, format: str, options: Options, max_expansion: float = float("inf")
+    url: str,
+    format: str,
+    options: Options,
+    max_expansion: float = float("inf"),
+    pin: Pin | None = None,
 ) -> Iterator[Chunk]:
+    """With a `pin`, the chunks are of the pinned bytes if they come to an end without an error."""
     try:
-        with hub.errors_explained(url), files.open_file(url) as raw:
+        with (
+            hub.errors_explained(url),
+            open_pinned(url, pin) if pin else files.open_file(url) as raw,
+        ):
             if raw.read(len(_LFS_POINTER)) == _LFS_POINTER:
                 raise UserError("it is a Git LFS pointer, not the data. Run `git lfs pull`")
             size = raw.seek(0, 2)
@@ -56,13 +65,14 @@ def read_records(
     fields: Sequence[str] = (),
     format: str | None = None,
     encoding: str | None = None,
+    pin: Pin | None = None,
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each record of a file, with its number. An unreadable one is an error that names it.
 
     `fields` are those that the caller needs. They find a table's header, in any letter case.
     """
     name, options = format_of(url, format), Options(encoding, tuple(fields))
-    for chunk in chunks_of(url, name, options):
+    for chunk in chunks_of(url, name, options, pin=pin):
         for number, record in formats()[name].parse(chunk, options):
             if isinstance(record, Unreadable):
                 raise UserError(

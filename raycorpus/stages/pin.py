@@ -1,5 +1,6 @@
 """Pin: resolves each source to files with sizes and SHA-256, and holds a build to its manifest."""
 
+import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from raycorpus.engine.store import Store
 from raycorpus.engine.task import content_key
 from raycorpus.errors import UserError
 from raycorpus.sources import hub
-from raycorpus.sources.listing import Listed, list_files, root_of
+from raycorpus.sources.listing import Listed, list_files, root_of, stamp_of_open
 from raycorpus.sources.manifest import (
     Manifest,
     PinnedFile,
@@ -37,7 +38,7 @@ class Input:
     size: int
     path: str = field(compare=False)  # relative to the source's root
     url: str = field(compare=False)
-    stamp: str = field(compare=False)  # empty for a file that cannot change
+    stamp: str = field(compare=False)  # empty where only the content can show a change
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ def _pin_files(config: Config, source: Source) -> tuple[list[Input], PinnedSourc
     listed = _taken(source, list_files(url, root, source.format is not None, ours))
     store, key = Store(config.cache_url), content_key(["hashed files", url])
     known: dict[str, list[str]] = orjson.loads(store.committed(key) or b"{}")
-    if fresh := [file for file in listed if known.get(file.path, [None])[0] != file.stamp]:
+    if fresh := [
+        file for file in listed if not file.stamp or known.get(file.path, [None])[0] != file.stamp
+    ]:
         digests = _hash_files(root, fresh)
         known |= {file.path: [file.stamp, digests[file.path]] for file in fresh}
         store.commit(key, orjson.dumps({file.path: known[file.path] for file in listed}))
@@ -141,9 +144,20 @@ def _pin_files(config: Config, source: Source) -> tuple[list[Input], PinnedSourc
 def _hash_files(root: str, listed: list[Listed]) -> dict[str, str]:
     with ThreadPoolExecutor() as pool:
         slow = {
-            file.path: pool.submit(files.sha256, f"{root}/{file.path}")
+            file.path: pool.submit(_hash_file, root, file)
             for file in listed
             if file.size > _HASH_IN_A_THREAD_BYTES or files.is_remote(root)
         }
-        quick = {f.path: files.sha256(f"{root}/{f.path}") for f in listed if f.path not in slow}
+        quick = {f.path: _hash_file(root, f) for f in listed if f.path not in slow}
         return quick | {path: digest.result() for path, digest in slow.items()}
+
+
+def _hash_file(root: str, file: Listed) -> str:
+    """The digest is remembered by the file's stamp, so it must be of the version that has it."""
+    url, digest = f"{root}/{file.path}", hashlib.sha256()
+    with files.open_file(url) as stream:
+        while data := stream.read(1 << 20):
+            digest.update(data)
+        if stamp_of_open(url, stream) != file.stamp:
+            raise UserError(f"{url} changed while it was pinned. Run again once it is complete.")
+    return digest.hexdigest()

@@ -16,9 +16,7 @@ from raycorpus.engine.bundles import stable_bundles
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
-from raycorpus.errors import UserError
 from raycorpus.sources.compression import without_compression
-from raycorpus.sources.listing import stamp_of
 from raycorpus.sources.reader import CHUNK_BYTES, CHUNK_RECORDS, Chunk, Options, format_of, formats
 from raycorpus.sources.scan import chunks_of, options_of
 from raycorpus.stages.blocks import Block
@@ -116,19 +114,7 @@ def _plan(
 
 
 def _chunks(file: Readable, options: Options) -> Iterator[Chunk]:
-    url, stamp = file.input.url, file.input.stamp
-    try:
-        yield from chunks_of(url, file.format, options, file.max_expansion)
-    finally:
-        if stamp and _stamp_now(url) != stamp:
-            raise UserError(f"{url} changed during the build. Run `raycorpus pin`, then build.")
-
-
-def _stamp_now(url: str) -> str | None:
-    try:
-        return stamp_of(url)
-    except FileNotFoundError:
-        return None
+    return chunks_of(file.input.url, file.format, options, file.max_expansion, file.input)
 
 
 def _extract_all(

@@ -15,6 +15,7 @@ class FakeHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.commits, self.main, self.requests = {}, None, []
         self.gated, self.refusal = False, None  # a status for every download
+        self.damaged = {}  # by path, what is served in place of the committed bytes
 
     def commit(self, files):
         self.main = hashlib.sha1(repr(files).encode()).hexdigest()
@@ -68,8 +69,9 @@ class _Handler(BaseHTTPRequestHandler):
             at = int(parse_qs(urlsplit(self.path).query).get("cursor", ["0"])[0])
             more = {"Link": f'<{self.server.url}{path}?cursor={at + 2}>; rel="next"'}
             return self.reply(200, under[at : at + 2], more if under[at + 2 :] else {})
+        content = self.server.damaged.get(inside, files[inside])
         if span := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
-            return self.reply(206, files[inside][int(span[1]) : int(span[2]) + 1])
-        return self.reply(200, files[inside])
+            return self.reply(206, content[int(span[1]) : int(span[2]) + 1])
+        return self.reply(200, content)
 
     do_HEAD = do_POST = do_GET

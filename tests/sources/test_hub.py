@@ -83,11 +83,27 @@ def test_a_refused_download_is_not_taken_for_a_damaged_file(hub, monkeypatch):
         list(read_records(url))
 
 
-def test_a_build_stays_on_the_pinned_commit(hub, tmp_path):
+def environment_for(hub, tmp_path):
+    private = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "0"}
+    return os.environ | private | {"HF_TOKEN": "", "no_proxy": "127.0.0.1"}
+
+
+@pytest.mark.parametrize("name", ["data/a.parquet", "data/b.jsonl"])
+def test_a_benchmark_that_is_not_as_pinned_is_refused(hub, tmp_path, name):
+    corpus, environment = Corpus(tmp_path), environment_for(hub, tmp_path)
+    corpus.add("s", documents(1))
+    exam = {"name": "exam", "path": f"hf://{REPO}/{name}", "fields": ["text"]}
+    config = corpus.config(decontaminate=[exam])
+    assert run_cli("pin", config, env=environment).returncode == 0
+    hub.damaged[name] = FILES[name].replace(b"a0", b"x0").replace(b"b0", b"x0")
+    refused = run_cli("build", config, "--dry-run", env=environment)
+    assert f"{name}: its bytes do not have the SHA-256 that was pinned" in refused.stderr
+
+
+def test_a_build_reads_only_the_pinned_commit_and_bytes(hub, tmp_path):
     corpus, pinned = Corpus(tmp_path), hub.main
     corpus.sources["s"] = {"name": "s", "path": f"hf://{REPO}/data", "slice": {"files": 2}}
-    private = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "0"}
-    environment = os.environ | private | {"HF_TOKEN": "", "no_proxy": "127.0.0.1"}
+    environment = environment_for(hub, tmp_path)
     assert run_cli("pin", corpus.config(), env=environment).returncode == 0
     assert not any("resolve" in path and "parquet" in path for path in hub.requests)
     manifest = json.loads((tmp_path / "test.manifest.json").read_text())["sources"]["s"]
@@ -97,8 +113,14 @@ def test_a_build_stays_on_the_pinned_commit(hub, tmp_path):
     }
 
     hub.commit(FILES | {"data/b.jsonl": as_jsonl(documents(5, "new")).encode()})
+    hub.damaged["data/b.jsonl"] = FILES["data/b.jsonl"].replace(b"b0", b"x0")
+    refused = run_cli("build", corpus.config(), "--workers", 1, env=environment)
+    assert "b.jsonl: its bytes do not have the SHA-256 that was pinned" in refused.stderr
+    hub.damaged.clear()
+    hub.requests.clear()
     built = run_cli("build", corpus.config(), "--json", "--workers", 1, env=environment)
     assert built.returncode == 0, built.stderr
+    assert sum("resolve" in path for path in hub.requests) == 2  # each file once
     rows = by_id(raycorpus.Release(json.loads(built.stdout)["release"]))
     assert sorted(rows) == ["s:a0", "s:a1", "s:b0", "s:b1"]
     hub.requests.clear()

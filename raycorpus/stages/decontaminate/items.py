@@ -83,7 +83,7 @@ def read_items(evaluation: Evaluation) -> list[tuple[str, bool, str, str]]:
     fields, unseen = evaluation.fields, set(evaluation.fields)
     for file in evaluation.files:
         asked = has_rows = False
-        for number, record in read_records(file.url, fields=fields) if file.size else ():
+        for number, record in read_records(file.url, fields=fields, pin=file) if file.size else ():
             question, *rest = parts = [list(_leaves(value_at(record, f))) for f in fields]
             keys.update(record)
             has_rows |= any(record.values())
