@@ -28,7 +28,7 @@ def test_a_function_carries_the_modules_that_it_imports(tmp_path):
     second = find_function("mine.a:f", str(tmp_path))
     shutil.rmtree(tmp_path)
     assert [call(pickle.loads(pickle.dumps(f))) for f in (first, second, first)] == ["一", 2, "一"]
-    assert dict(first.libraries) == {"numpy": sys.modules["numpy"].__version__}
+    assert dict(first.code.libraries) == {"numpy": sys.modules["numpy"].__version__}
     assert "mine" not in sys.modules
 
 
