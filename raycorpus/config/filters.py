@@ -3,7 +3,14 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from raycorpus.config.section import Location, Section
 
@@ -64,6 +71,10 @@ ColumnName = Annotated[str, AfterValidator(_column_name)]
 Language = Annotated[str, AfterValidator(_language_code)]
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 Languages = Annotated[list[Language], _ONE_OR_MORE, Field(min_length=1)]
+_ANY_LANGUAGE = "any"
+AllowedLanguages = Annotated[
+    Languages | None, BeforeValidator(lambda given: None if given == _ANY_LANGUAGE else given)
+]
 
 
 class Classifier(Section):
@@ -81,14 +92,24 @@ class Classifier(Section):
 class SourceFilters(Section):
     """The part of a source's settings that overrides `filters`."""
 
-    languages: Languages | None = None  # null: those of `filters`
+    languages: AllowedLanguages = None  # null: any language. Left out: those of `filters`
     limits: Limits = Field(default_factory=dict)
     limits_by_language: dict[Language, Limits] = Field(default_factory=dict)
+
+    @model_serializer(mode="wrap")
+    def _languages_as_given(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Never null, which stands for "those of `filters`" in the first releases' configs."""
+        settings: dict[str, Any] = dump(self)
+        if "languages" not in self.model_fields_set:
+            settings.pop("languages", None)
+        elif self.languages is None and "languages" in settings:
+            settings["languages"] = _ANY_LANGUAGE
+        return settings
 
 
 class Filters(Section):
     preset: Literal["default", "none"] = "default"
-    languages: Languages | None = None  # null: any language
+    languages: AllowedLanguages = None  # null: any language
     limits: Limits = Field(default_factory=dict)
     limits_by_language: dict[Language, Limits] = Field(default_factory=dict)
     licenses: Annotated[list[str], _ONE_OR_MORE, Field(min_length=1)] | None = None  # null: any
@@ -104,6 +125,9 @@ class Filters(Section):
         if isinstance(given, dict) and str(given.get("preset", "")).lower() != "none":
             return {"languages": DEFAULT_LANGUAGES} | given
         return given
+
+    def languages_for(self, source: SourceFilters) -> list[str] | None:
+        return source.languages if "languages" in source.model_fields_set else self.languages
 
     def limits_for(self, source: SourceFilters, language: str | None = None) -> dict[str, Limit]:
         """The preset, then these limits, then a source's own; at each level a language's last."""

@@ -35,7 +35,7 @@ def rules_for(config: Config, source: Source) -> Rules:
     filters = config.filters
     special = sorted(filters.limits_by_language.keys() | source.limits_by_language.keys())
     return Rules(
-        source.languages or filters.languages,
+        filters.languages_for(source),
         filters.limits_for(source),
         {language: filters.limits_for(source, language) for language in special},
         filters.licenses,
