@@ -4,6 +4,7 @@ So the state is that step, and ranks and workers need no coordination. An epoch 
 the mixture; with no mixture, or outside `train`, it holds each sequence once.
 """
 
+import logging
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,7 +20,7 @@ from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import SPLITS
 from raycorpus.training import settings
 from raycorpus.training.batches import Batch, assemble, copy_tokens
-from raycorpus.training.mixture import allot, epoch_caps
+from raycorpus.training.mixture import allot, epoch_caps, rounded_away, unread_in_budget
 from raycorpus.training.order import Order
 from raycorpus.training.sequences import Piece, Sequences
 
@@ -37,6 +38,10 @@ class Loader:
     `cache_dir` and `cache_bytes` bound what is kept on disk of a remote release.
     """
 
+    sequences: int  # in one epoch
+    steps_per_epoch: int
+    _planned: tuple[int, list[tuple[int, int]]]
+
     def __init__(
         self,
         release: ReleaseLike,
@@ -52,6 +57,7 @@ class Loader:
         mixture: settings.Changes = None,
         cache_dir: str | os.PathLike[str] | None = None,
         cache_bytes: int = 4 << 30,
+        _version: int | None = None,  # of a state that is about to be loaded
     ) -> None:
         if split not in SPLITS:
             raise UserError(f"There is no split '{split}'; {nearest(str(split), SPLITS)}")
@@ -76,25 +82,16 @@ class Loader:
         folder = Path(cache_dir).expanduser() if cache_dir else user_cache_path("raycorpus")
         cache = (folder, _whole("cache_bytes", cache_bytes, 0))
         self._sequences = Sequences(self.release, split, self.packing, cache)
-        self._order = self._plan()
-        self.sequences = self._order.size  # in one epoch
-        spare = 0 if drop_last else self.batch_size - 1
-        self.steps_per_epoch = (self.sequences + spare) // self.batch_size
-        if not self.steps_per_epoch:
-            raise UserError(
-                f"An epoch has {self.sequences} sequences, so drop_last leaves no batch of "
-                f"{batch_size}. Lower batch_size."
-            )
+        self._arrange(_version or settings.version_of(self.release.info, mixed))
         self.step = 0  # the batches delivered so far
         self._finished = False
-        self._planned: tuple[int, list[tuple[int, int]]] = (-1, [])
 
     @classmethod
     def from_state(cls, release: ReleaseLike, state: Mapping[str, Any], **options: Any) -> Self:
         """A loader with the state's settings, at its step. `options` are such as `rank`."""
         settings.check_state(state)
         saved = {key: state[key] for key in (*settings.SETTINGS, "epochs")}
-        loader = cls(release, **saved | options)
+        loader = cls(release, **saved | options, _version=state["format_version"])
         loader.load_state_dict(state)
         return loader
 
@@ -128,7 +125,7 @@ class Loader:
     def state_dict(self) -> dict[str, Any]:
         """A small JSON value, the same on every rank."""
         return {
-            "format_version": settings.STATE_VERSION,
+            "format_version": self._version,
             "release": self.release.info["identity"],
             "split": self.split,
             "seed": self.seed,
@@ -146,6 +143,8 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.check_state(state)
+        if state["format_version"] != self._version:
+            self._arrange(state["format_version"])
         if state["step"] > len(self):
             raise UserError(
                 f"The state is at step {state['step']}, past this loader's {len(self)} steps: "
@@ -194,24 +193,42 @@ class Loader:
             self._planned = planned
         return planned[1][within * self._rows : (within + 1) * self._rows]
 
-    def _plan(self) -> Order:
+    def _arrange(self, version: int) -> None:
+        self._order, self._version = self._plan(version)
+        self._planned = (-1, [])
+        self.sequences = self._order.size
+        spare = 0 if self.drop_last else self.batch_size - 1
+        self.steps_per_epoch = (self.sequences + spare) // self.batch_size
+        if not self.steps_per_epoch:
+            raise UserError(
+                f"An epoch has {self.sequences} sequences, so drop_last leaves no batch of "
+                f"{self.batch_size}. Lower batch_size."
+            )
+
+    def _plan(self, version: int) -> tuple[Order, int]:
+        """The order that this version gives, and the lowest version that gives it."""
         sizes = {source: tally.sequences for source, tally in self._sequences.tallies.items()}
         if not any(sizes.values()):
             dropped = sum(tally.dropped for tally in self._sequences.tallies.values())
             cause = f"packing drops all its {dropped:,} tokens" if dropped else "it is empty"
             fix = "Change `packing`" if dropped else f"Add data, or raise `split.{self.split}`"
             raise UserError(f"The {self.split} split has no sequence: {cause}. {fix}.")
-        phases = [sizes]
+        phases, lowest = [sizes], 1
         if self.mixture:
             domains = settings.domains_of(self.release.info)
-            phases = [a.counts for a in allot(self.mixture, domains, sizes, self.packing.length)]
+            allotments = allot(self.mixture, domains, sizes, self.packing.length, version)
+            for warning in rounded_away(self.mixture, allotments):
+                logging.getLogger(__name__).warning(warning)
+            phases = [allotted.counts for allotted in allotments]
+            lowest = version if unread_in_budget(self.mixture, domains, sizes) else 1
             for source, cap in epoch_caps(self.mixture, domains).items():
                 if self.epochs * sum(p[source] for p in phases) > cap * sizes[source] + 1e-6:
                     raise UserError(
                         f"epochs={self.epochs} would read '{source}' more than its "
                         f"mixture.max_epochs, {cap:g}. Lower the one, or raise the other."
                     )
-        return Order([[p[s] for s in sizes] for p in phases], list(sizes.values()), self.seed)
+        counts = [[phase[source] for source in sizes] for phase in phases]
+        return Order(counts, list(sizes.values()), self.seed), lowest
 
 
 def _whole(name: str, value: Any, least: int | None = None) -> int:

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from raycorpus.config.training import Mixture, Phase
 from raycorpus.errors import UserError, nearest
 
+# In version 1, the default budget also counted the sources that have no weight.
+FORMAT_VERSION = 2
+
 Domains = Mapping[str, str | None]  # every source, with its domain
 Counts = Mapping[str, int]
 
@@ -40,12 +43,16 @@ def check_mixture(mixture: Mixture, domains: Domains) -> None:
         _phase_shares(mixture, budget or 1)
 
 
-def allot(mixture: Mixture, domains: Domains, sizes: Counts, length: int) -> list[Allotment]:
+def allot(
+    mixture: Mixture, domains: Domains, sizes: Counts, length: int, version: int = FORMAT_VERSION
+) -> list[Allotment]:
     """`sizes` has the number of sequences of every source."""
     check_mixture(mixture, domains)
     phases = [_groups(mixture, phase, domains, sizes) for phase in mixture.phases or [Phase()]]
     fixed = [bool(_weights(mixture, phase)) for phase in mixture.phases or [Phase()]]
     budget, available = _budget(mixture), sum(sizes.values())
+    if version > 1:
+        available -= unread_in_budget(mixture, domains, sizes)
     if not available:
         if budget:
             raise UserError("mixture.tokens: the train split has no sequences. Add data.")
@@ -81,6 +88,34 @@ def allot(mixture: Mixture, domains: Domains, sizes: Counts, length: int) -> lis
             f"`max_epochs` allows; at most {most * length:,} are possible. Lower `tokens`, "
             "raise `max_epochs`, or change the weights."
         ) from None
+
+
+def unread_in_budget(mixture: Mixture, domains: Domains, sizes: Counts) -> int:
+    """The sequences that version 1 adds to the default budget although no phase reads them."""
+    if _budget(mixture):
+        return 0
+    phases = (_groups(mixture, phase, domains, sizes) for phase in mixture.phases or [Phase()])
+    read = {source for groups in phases for group in groups for source in group.sources}
+    return sum(size for source, size in sizes.items() if source not in read)
+
+
+def rounded_away(mixture: Mixture, allotments: list[Allotment]) -> list[str]:
+    """A warning for each source that was given a share, but less than one sequence of it."""
+    found: dict[str, str] = {}
+    phases = zip(mixture.phases or [Phase()], allotments, strict=False)
+    for number, (phase, allotted) in enumerate(phases, 1):
+        for source, target in allotted.targets.items():
+            # Under `alpha`, a small source may well have its turn in another phase.
+            counted = [allotted] if _weights(mixture, phase) else allotments
+            if target and not any(one.counts[source] for one in counted):
+                where = f"phase '{phase.name or number}'" if mixture.phases else "the mixture"
+                found.setdefault(
+                    source,
+                    f"Source '{source}' has {100 * target:.3g}% of {where}, which rounds to none "
+                    f"of its {sum(allotted.counts.values()):,} sequences. Raise its weight or "
+                    "`mixture.tokens`.",
+                )
+    return list(found.values())
 
 
 def epoch_caps(mixture: Mixture, domains: Domains) -> dict[str, float]:

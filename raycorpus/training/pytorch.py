@@ -44,6 +44,13 @@ class TorchDataset:
                 f"The saved dataset began at step {state['step']}, and this one begins at "
                 f"{self._steps.start}. Set `loader.step = {state['step']}` before making it."
             )
+        # The data loader has counted its indexes already, so the order cannot be changed now.
+        if (version := state["format_version"]) != self._loader.state_dict()["format_version"]:
+            raise UserError(
+                "The saved dataset has another version's order of batches. Before making this one, "
+                "call `loader.load_state_dict(loader.state_dict() | "
+                f"{{'format_version': {version}}})`."
+            )
 
 
 class TorchLoader:

@@ -10,9 +10,11 @@ from raycorpus.config.faults import describe
 from raycorpus.config.section import Section
 from raycorpus.config.training import Mixture, Packing
 from raycorpus.errors import UserError, refuse_newer
+from raycorpus.training.mixture import FORMAT_VERSION as MIXTURE_VERSION
 
 # Raise it for a new order of batches, and keep the old order for the states that have it.
-STATE_VERSION = 1
+# A state has the lowest version that gives its order. So far only the mixture has had two.
+STATE_VERSION = MIXTURE_VERSION
 # These decide the batches. `epochs` only says where they end, so a run may be made longer.
 SETTINGS = ("split", "seed", "batch_size", "drop_last", "packing", "mixture")
 _STATE_KEYS = ("format_version", "release", *SETTINGS, "epochs", "step")
@@ -34,6 +36,14 @@ def mixture_of(info: Mapping[str, Any], changes: Changes = None) -> Mixture:
     if given.keys() & {"weights", "alpha"}:  # else the release's would overrule the new ones
         own = {k: v for k, v in own.items() if k not in ("weights", "alpha", "phases")}
     return validated(Mixture, "mixture", own | given)
+
+
+def version_of(info: Mapping[str, Any], mixture: Mixture) -> int:
+    """A release's own mixture keeps the order that it was built with."""
+    if "mixture" not in info or mixture != mixture_of(info):
+        return STATE_VERSION
+    refuse_newer(info["mixture"], STATE_VERSION, "The release's mixture")
+    return int(info["mixture"].get("format_version", 1))
 
 
 def validated(kind: type[S], name: str, settings: Mapping[str, Any]) -> S:

@@ -7,7 +7,8 @@ from typing import Any
 
 from raycorpus.config.training import Mixture, Packing, Phase
 from raycorpus.release.layout import ShardInfo
-from raycorpus.training.mixture import Domains, allot
+from raycorpus.training.mixture import FORMAT_VERSION as MIXTURE_VERSION
+from raycorpus.training.mixture import Allotment, Domains, allot, rounded_away
 from raycorpus.training.packing import FORMAT_VERSION, Cutting, Extent, Tally, index_path, tally
 
 _LANGUAGE_TOLERANCE = 0.05
@@ -73,7 +74,13 @@ def _mixture(
             }
         )
     tokens = sum(row["tokens"] for row in sources)
-    return {"sequences": total, "tokens": tokens, "sources": sources, "phases": phases}
+    return {
+        "format_version": MIXTURE_VERSION,
+        "sequences": total,
+        "tokens": tokens,
+        "sources": sources,
+        "phases": phases,
+    }
 
 
 def language_shares(info: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -112,6 +119,11 @@ def warnings(info: Mapping[str, Any], languages: Sequence[Mapping[str, Any]]) ->
                 f"The mixture repeats '{name}' {row['epochs']:,.1f} times. "
                 "Lower its share, or set `mixture.max_epochs`."
             )
+    allotments = [
+        Allotment(*({r["source"]: r[k] for r in phase["sources"]} for k in ("target", "sequences")))
+        for phase in info["mixture"]["phases"]
+    ]
+    found += rounded_away(mixture, allotments)
     found += [
         f"Language '{row['language']}' is {row['actual']:.0%} of the mixture, and its target is "
         f"{row['target']:.0%}. Change `mixture.weights`."

@@ -27,7 +27,7 @@ def counts(sizes=SIZES, **settings):
         ({"alpha": 0, "tokens": "9e3", "max_epochs": 1}, [[400, 400, 100]]),
         ({"alpha": 0, "tokens": 9000, "max_epochs": {"talk": 2}}, [[350, 350, 200]]),
         ({"alpha": 0, "by": "domain", "tokens": 2600}, [[90, 40, 130]]),
-        ({"weights": {"wiki": 1, "chat": 3}}, [[350, 0, 1050]]),
+        ({"weights": {"wiki": 1, "chat": 3}}, [[250, 0, 750]]),
         ({"weights": {"wiki": 1, "chat": 1}, "max_epochs": 2}, [[201, 0, 200]]),
         ({"weights": {"reference": 0.65, "chat": 0.35}, "tokens": 2000}, [[90, 40, 70]]),
         (
