@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from raycorpus.release.diff.defaults import comparable_configs
 from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import TOKENIZER
@@ -35,9 +36,10 @@ class Difference:
 
 
 def differences(old: ReleaseFolder, new: ReleaseFolder) -> list[Difference]:
+    configs = comparable_configs(old, new)
     found = [
-        *_sources(old, new),
-        *_settings(old.info["config"], new.info["config"]),
+        *_sources(old, new, configs),
+        *_settings(*configs),
         *_pinned_files(old, new),
         *_compare("filters", "filters", _filter_files(old), _filter_files(new)),
         *_compare("deny", "deny list", _deny_list(old), _deny_list(new)),
@@ -49,10 +51,10 @@ def differences(old: ReleaseFolder, new: ReleaseFolder) -> list[Difference]:
 
 def unchanged_files(old: ReleaseFolder, new: ReleaseFolder) -> dict[str, list[str]]:
     """For each source, the files that gave both releases the same records on the same lines."""
-    unchanged = {}
+    unchanged, (was, now) = {}, map(_by_source, comparable_configs(old, new))
     for name in old.sources.keys() & new.sources.keys():
         before, after = (_files(release.manifest["sources"][name]) for release in (old, new))
-        changed = _changed_settings(old.sources[name], new.sources[name])
+        changed = _changed_settings(was[name], now[name])
         if not any(key not in _SOURCE_KEYS and key not in _LABELS for key in changed):
             unchanged[name] = [path for path in before if before[path] == after.get(path)]
     return unchanged
@@ -71,9 +73,16 @@ def _changed_settings(before: dict[str, Any], after: dict[str, Any]) -> list[str
     return [k for k in before | after if k not in ignored and before.get(k) != after.get(k)]
 
 
-def _sources(old: ReleaseFolder, new: ReleaseFolder) -> Iterator[Difference]:
-    for name in old.sources | new.sources:
-        before, after = old.sources.get(name), new.sources.get(name)
+def _by_source(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {source["name"]: source for source in config["sources"]}
+
+
+def _sources(
+    old: ReleaseFolder, new: ReleaseFolder, configs: list[dict[str, Any]]
+) -> Iterator[Difference]:
+    was, now = map(_by_source, configs)
+    for name in was | now:
+        before, after = was.get(name), now.get(name)
         if before is None or after is None:
             states = ("present" if side else None for side in (before, after))
             yield Difference("inputs", "source", next(states), next(states), name)
