@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from raycorpus.release.input_warnings import quarantined_files, unchecked_limits
 from raycorpus.release.layout import SPLITS
 from raycorpus.release.sql import Database, rows
 
 _DOMINANT_SHARE = 0.5
+_NOTABLE_LOSS = 0.001
 
 
 def count(db: Database) -> dict[str, Any]:
@@ -34,8 +36,9 @@ def count(db: Database) -> dict[str, Any]:
     }
 
 
-def warnings(db: Database, config: dict[str, Any], counts: dict[str, Any]) -> list[str]:
+def warnings(db: Database, info: dict[str, Any]) -> list[str]:
     """What is allowed but probably unwanted, each with what to do about it."""
+    config, counts = info["config"], info["counts"]
     kept = [row for row in counts["by_source"] if row["status"] == "kept"]
     found = []
     for name in (source["name"] for source in config["sources"]):
@@ -48,10 +51,20 @@ def warnings(db: Database, config: dict[str, Any], counts: dict[str, Any]) -> li
                 f"Source '{name}' has no kept record; the commonest reason is {rule}. "
                 "Check that rule, or remove the source."
             )
+    found += [*quarantined_files(db, info), *unchecked_limits(db, info)]
+    found += [
+        f"The tokenizer drops, or turns into its unknown token, {share:.1%} of the text of source "
+        f"'{name}'. A byte-level tokenizer, or one with byte fallback, loses none."
+        for name, share in info["tokenizer_loss"].items()
+        if share >= _NOTABLE_LOSS
+    ]
     for split in SPLITS if kept else ():  # or else the sources' reasons say it all
         tokens = sum(row["tokens"] for row in kept if row["split"] == split)
         if config["split"][split] and not tokens:
-            found.append(f"The {split} split is empty. Add data, or raise `split.{split}`.")
+            found.append(
+                f"The {split} split is empty. Add data, or raise `split.{split}`. Records keep "
+                "the split that they had in an earlier release unless `split.inherit` is null."
+            )
         elif tokens and split != "train":
             found += _dominant_group(db, split, tokens)
     [orphans] = rows(

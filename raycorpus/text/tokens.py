@@ -41,8 +41,7 @@ def encode(
     tokenizer: tokenizers.CompiledTokenizer, texts: list[str], eos: int, dtype: str
 ) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
     """All texts' ids back to back, each ended by `eos`, and each text's count of them."""
-    tokenizers.set_max_threads(1)  # the engine already runs one task for each core
-    documents = _ids_of(tokenizer, texts)
+    documents = ids_of(tokenizer, texts)
     ids, lengths = _joined(documents, eos, dtype)
     if np.count_nonzero(ids == eos) > len(texts):
         documents = [
@@ -53,7 +52,8 @@ def encode(
     return ids, lengths
 
 
-def _ids_of(tokenizer: tokenizers.CompiledTokenizer, texts: list[str]) -> list[NDArray[Any]]:
+def ids_of(tokenizer: tokenizers.CompiledTokenizer, texts: list[str]) -> list[NDArray[Any]]:
+    tokenizers.set_max_threads(1)  # the engine already runs one task for each core
     encodings = tokenizer.encode_batch(texts, add_special_tokens=False, encode_special_tokens=True)
     return [np.from_dlpack(encoding.ids_dlpack) for encoding in encodings]
 
@@ -87,6 +87,6 @@ def _without_eos(
     return np.concatenate(
         [
             _without_eos(tokenizer, part, eos) if eos in own else own
-            for part, own in zip(parts, _ids_of(tokenizer, parts), strict=True)
+            for part, own in zip(parts, ids_of(tokenizer, parts), strict=True)
         ]
     )

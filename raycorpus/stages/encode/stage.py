@@ -13,6 +13,7 @@ from raycorpus.stages.blocks import Block
 from raycorpus.stages.decide.conclude import Decided
 from raycorpus.stages.encode.fit import FitTokenizer, SampleTrain
 from raycorpus.stages.encode.ledger import LedgerInput, WriteLedger, ledger_columns
+from raycorpus.stages.encode.loss import check_loss
 from raycorpus.stages.encode.shards import ReleaseFile, Shard, ShardInput, WriteShards, release_file
 from raycorpus.stages.encode.tokenize import Tokenize, Tokenized
 from raycorpus.stages.encode.tokenizer import Vocabulary
@@ -48,6 +49,7 @@ def encode(
     ]
     tokenized = runner.run(STAGE, tokenizers)
     runner.keys.update(task.latest_key() for task in tokenizers)
+    runner.notes["tokenizer_loss"] = check_loss(config, blocks, tokenized)
 
     limit = config.shards.max_tokens
     bundles = [

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import offsets_of, values
+from raycorpus.arrays import offsets_of, single, values
 from raycorpus.engine.store import Blob, DamagedBlobError, Store, table_bytes
 from raycorpus.engine.task import Task, content_key, result_codec
 from raycorpus.stages.encode.tokenizer import Vocabulary
+from raycorpus.text.token_loss import is_lossless, lost_share
 from raycorpus.text.tokens import encode, load_tokenizer
 from raycorpus.versions import code_version
 
@@ -19,6 +20,8 @@ from raycorpus.versions import code_version
 class Tokenized:
     tokens: Blob  # the row and the ids of each kept record
     lengths: Blob  # its row and its count of ids
+    text_bytes: int  # of the kept records; 0 for a tokenizer that cannot lose text
+    lost_share: float  # of their text, which the tokens do not spell
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,14 @@ class Tokenize(Task[Tokenized]):
             tokens = tokens.take(pc.index_in(rows, tokens["row"]))
         lengths = pa.table({"row": rows, "length": pc.list_value_length(tokens["tokens"])})
         store.commit(self.latest_key(), self.key().encode())
-        return Tokenized(store.put(table_bytes(tokens, None)), store.put_table(lengths))
+        stored = store.put(table_bytes(tokens, None)), store.put_table(lengths)
+        return Tokenized(*stored, *self._loss(store, rows))
+
+    def _loss(self, store: Store, rows: pa.ChunkedArray) -> tuple[int, float]:
+        if is_lossless(document := store.get(self.vocabulary.file)):
+            return 0, 0.0
+        kept = single(store.table(self.texts)["text"].take(rows))
+        return pc.sum(pc.binary_length(kept), min_count=0).as_py(), lost_share(document, kept)
 
     def _earlier_tokens(self, store: Store) -> list[pa.Table]:
         key = store.committed(self.latest_key())

@@ -24,6 +24,5 @@ class Inspect(Task[dict[str, Any]]):
         with open_views(release) as db:
             if faults := broken_invariants(release, db):
                 raise AssertionError("Nothing was published, because " + "; ".join(faults))
-            counts = self.draft["counts"] | summary.count(db)
-            warnings = summary.warnings(db, self.draft["config"], counts)
-        return self.draft | {"counts": counts, "warnings": warnings}
+            info = self.draft | {"counts": self.draft["counts"] | summary.count(db)}
+            return info | {"warnings": summary.warnings(db, info)}
