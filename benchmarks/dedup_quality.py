@@ -26,14 +26,23 @@ _UNIT = re.compile(f"(?=\\w)[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 Shingles = NDArray[np.uint64]
 
 
+def units_of(text: str) -> list[str]:
+    return _UNIT.findall(unicodedata.normalize("NFKC", text).lower())
+
+
+def grams(units: list[str], size: int) -> Shingles:
+    """A hash of each `size` consecutive units."""
+    hashes = np.fromiter(map(hash, units), np.int64, len(units)).view(np.uint64)
+    found = np.zeros(max(len(units) - size + 1, 0), np.uint64)
+    for shift in range(size):
+        found = found * np.uint64(0x9E3779B97F4A7C15) + hashes[shift : shift + len(found)]
+    return found
+
+
 def shingles(text: str) -> tuple[Shingles, list[str] | None]:
     """A text's shingles, and its digit runs if it is short."""
-    units = _UNIT.findall(unicodedata.normalize("NFKC", text).lower())
-    hashes = np.fromiter(map(hash, units), np.int64, len(units)).view(np.uint64)
-    grams = np.zeros(max(len(units) - 4, 0), np.uint64)
-    for shift in range(5):
-        grams = grams * np.uint64(0x9E3779B97F4A7C15) + hashes[shift : shift + len(grams)]
-    return np.unique(grams), re.findall(r"\d+", " ".join(units)) if len(units) < 200 else None
+    units = units_of(text)
+    return np.unique(grams(units, 5)), re.findall(r"\d+", " ".join(units)) if len(units) < 200 else None
 
 
 def jaccard(one: Shingles, other: Shingles) -> float:

@@ -40,8 +40,8 @@ def _peak_bytes() -> int:
 def main(links: int = 4_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Store(folder)
-        Unite(_links(store, _BLOCKS), _BLOCKS).run(store)  # loads the kernels
-        task = Unite(_links(store, links), _BLOCKS)
+        Unite(_links(store, _BLOCKS), _BLOCKS, 0, []).run(store)  # loads the kernels
+        task = Unite(_links(store, links), _BLOCKS, 0, [])
         before, started = _peak_bytes(), time.process_time()
         task.run(store)
         seconds, grown = time.process_time() - started, _peak_bytes() - before

@@ -10,7 +10,7 @@ from raycorpus.engine.runner import Runner, WorkPendingError
 from raycorpus.engine.store import digest_of
 from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.history import releases_in
+from raycorpus.release.history import latest_release
 from raycorpus.release.layout import MANIFEST, TOKENIZER
 from raycorpus.sources.manifest import differences, read_manifest
 from raycorpus.stages.deny.denylist import deny_summary
@@ -34,7 +34,7 @@ def forecast(
         unchanged = pipeline.run_stages(runner, prepared).path
     except WorkPendingError as error:
         pending = error
-    latest = max(releases_in(settings.releases_url), key=_started, default=None)
+    latest = latest_release(settings.releases_url)
     sizes = [{file.url: file.size for file in own} for own in prepared.pinned.inputs]
     disk = estimate_disk(
         zip(settings.sources, sizes, strict=True), remote=files.is_remote(settings.cache_url)
@@ -58,14 +58,10 @@ def _stages(
         if pending and name == pending.stage:
             is_later = True
             yield name, {"computed": len(pending.tasks), "reused": cost.reused}
-        elif is_later:
+        elif is_later or (pending and name not in runner.modules):
             yield name, {"computed": None, "reused": None}
         else:
             yield name, {"computed": 0, "reused": cost.reused}
-
-
-def _started(release: ReleaseFolder) -> tuple[str, int, str]:
-    return release.run["started"], len(release.path), release.path
 
 
 def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]:

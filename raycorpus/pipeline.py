@@ -28,10 +28,15 @@ from raycorpus.stages.passages.stage import remove_passages
 from raycorpus.stages.pin import Pinned, pin
 from raycorpus.stages.publish.draft import draft_info
 from raycorpus.stages.publish.run_record import locate_blocks, run_record
+from raycorpus.stages.publish.split_info import split_info
 from raycorpus.stages.publish.stage import publish
 from raycorpus.stages.publish.training import check_training, plan_training
+from raycorpus.stages.publish.unchanged import recipe_of, repeated_release
 from raycorpus.stages.read import read
 from raycorpus.stages.relate.stage import relate
+from raycorpus.stages.split.earlier import earlier_release
+from raycorpus.stages.split.past import recall_past
+from raycorpus.stages.split.stage import history_files, split
 from raycorpus.stages.synthetic.cap import cap_children
 
 STAGES = ("read", "measure", "relate", "decide", "encode", "publish")
@@ -49,6 +54,10 @@ class Prepared:
     denied: DenyList
     earlier: ReleaseFolder | None
     started: float
+
+
+class _OutdatedError(Exception):
+    """The build must start again. Nearly all its work is cached."""
 
 
 class Built(Release):
@@ -73,11 +82,15 @@ def build(
     """
     settings = load_config(config, overrides)
     with closing(new_runner(settings, workers, progress)) as runner:
-        for _ in range(_REPAIRS):
+        repairs = 0
+        while repairs < _REPAIRS:
             try:
                 return run_stages(runner, prepare(settings, release))
             except DamagedBlobError:
                 runner.discard_damaged()
+                repairs += 1
+            except _OutdatedError:
+                continue
     raise UserError(
         f"Files in {settings.cache_url} keep vanishing or changing. Check that storage."
     )
@@ -101,8 +114,7 @@ def prepare(config: Config, name: str | None, write: bool = True) -> Prepared:
         check_name("--release", name)
     check_rules(config, measured_columns(config))
     check_training(config)
-    denied, inherit = deny_list_of(config), config.split.inherit
-    earlier = ReleaseFolder(config.locate_release(inherit)) if inherit else None
+    denied, earlier = deny_list_of(config), earlier_release(config)
     pinned = pin(config, write=write)
     check_evaluations(config, pinned)
     vocabulary = given_tokenizer(config, pinned.manifest.tokenizer)
@@ -115,18 +127,45 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     as_read = read(runner, config, given.pinned.inputs)
     blocks = remove_passages(runner, config, as_read)
     measured = measure(runner, config, given.pinned, blocks)
-    related = relate(runner, config, measured, given.earlier)
+    recipe = recipe_of(config, manifest, given.denied, given.vocabulary, as_read, measured)
+    if repeated := repeated_release(config, given.name, recipe):
+        _check_current(given)
+        return _built(runner, repeated, False)
+
+    past = recall_past(runner, config, measured, given.earlier)
+    related = relate(runner, config, as_read, measured, past.absent)
+    splits = split(runner, config, measured, related, past)
     denials = deny(runner, config, given.denied, as_read, related.relations)
-    measured = cap_children(runner, config, measured, related, denials)
-    decided = decide(runner, config, measured, related, denials)
+    measured = cap_children(runner, config, measured, related, splits, denials)
+    decided = decide(runner, config, measured, related, splits, denials)
+    history = history_files(runner, measured, past, [one.kept for one in decided])
     encoded = encode(runner, config, measured, decided, given.vocabulary)
 
     indexes, training = plan_training(runner, config, encoded)
-    encoded = replace(encoded, files=encoded.files | indexes)
+    encoded = replace(encoded, files=encoded.files | indexes | history)
     draft = draft_info(runner, config, manifest, given.denied, blocks, encoded) | training
+    draft |= {"recipe": recipe} | split_info(config, given.earlier, past, decided)
     located = locate_blocks(config, as_read, measured, denials, decided, encoded)
     describe_run = partial(run_record, runner, config, manifest, located, given.started)
     url, is_new = publish(
-        runner, config.releases_url, given.name, encoded.files, draft, manifest, describe_run
+        runner,
+        config.releases_url,
+        given.name,
+        encoded.files,
+        draft,
+        manifest,
+        describe_run,
+        partial(_check_current, given),
     )
+    return _built(runner, url, is_new)
+
+
+def _check_current(given: Prepared) -> None:
+    """A takedown, or another build's release, may have come while this one ran."""
+    identities = [r and r.info["identity"] for r in (given.earlier, earlier_release(given.config))]
+    if identities[0] != identities[1] or deny_list_of(given.config).sha256 != given.denied.sha256:
+        raise _OutdatedError
+
+
+def _built(runner: Runner, url: str, is_new: bool) -> Built:
     return Built(url, is_new, {stage: asdict(cost) for stage, cost in runner.costs.items()})

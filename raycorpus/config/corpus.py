@@ -14,13 +14,15 @@ from raycorpus.config.section import Location, Name, Section
 from raycorpus.config.sources import Source
 from raycorpus.config.training import Mixture, Packing
 
+LATEST = "latest"
+
 
 class Split(Section):
     salt: str = "v1"
     train: int = Field(default=900, ge=0)
     validation: int = Field(default=50, ge=0)
     test: int = Field(default=50, ge=0)
-    inherit: Location | None = None  # an earlier release
+    inherit: Location | None = LATEST  # or an earlier release; null draws by hash alone
     min_groups: int = Field(default=0, ge=0)  # of each source, in validation and in test
 
     @field_validator("train", "validation", "test", mode="before")

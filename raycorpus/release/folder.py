@@ -40,6 +40,10 @@ class ReleaseFolder:
     def ledger_files(self) -> list[str]:
         return [name for name in self.info["files"] if name.startswith("ledger/")]
 
+    @property
+    def history_files(self) -> list[str]:
+        return [name for name in self.info["files"] if name.startswith("history/")]
+
     def ledger_files_of(self, source: str) -> list[str]:
         return [name for name in self.ledger_files if name.rpartition("-")[0] == f"ledger/{source}"]
 

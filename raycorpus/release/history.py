@@ -1,5 +1,7 @@
 """The releases of a workspace."""
 
+from contextlib import suppress
+
 from raycorpus import files
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import INFO
@@ -10,3 +12,22 @@ def releases_in(folder: str) -> list[ReleaseFolder]:
     names = sorted(files.names_in(folder), key=lambda name: (len(name), name))
     urls = [f"{folder}/{name}" for name in names if not name.startswith(".")]
     return [ReleaseFolder(url) for url in urls if files.exists(f"{url}/{INFO}")]
+
+
+def generation_of(release: ReleaseFolder) -> int:
+    """Counts up with each release of a workspace. Version 0.1.0 wrote none."""
+    return int(release.info.get("generation", 0))
+
+
+def latest_release(folder: str) -> ReleaseFolder | None:
+    """The one that was built last, whatever its name."""
+    releases = releases_in(folder)
+    newest = max(map(generation_of, releases), default=0)
+    tied = [release for release in releases if generation_of(release) == newest]
+    return (sorted(tied, key=_started) if len(tied) > 1 else tied)[-1] if tied else None
+
+
+def _started(release: ReleaseFolder) -> str:
+    with suppress(FileNotFoundError):
+        return str(release.run["started"])
+    return ""

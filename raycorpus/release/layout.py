@@ -13,6 +13,8 @@ SPLITS = ("train", "validation", "test")
 STATUSES = ("kept", "rejected", "duplicate", "quarantined", "segmented")
 # Rules that also reach a record's direct copies and its descendants.
 CONTAMINATED, DENIED = "contaminated", "denied"
+# Rules that keep a text from standing on both sides of the split.
+TRAIN_OVERLAP, CROSSING = "train_overlap", "split_crossing"
 
 INFO = "release.json"
 RUN = "run.json"
@@ -60,6 +62,15 @@ TEXT = pa.schema(dict.fromkeys(("id", "text", "source", "group_id"), pa.string()
 SOURCE_INDEX = pa.schema(
     {"id": pa.string(), "group_id": pa.string(), "start": pa.int64(), "length": pa.int64()}
 )
+HISTORY = pa.schema(
+    {
+        "fingerprint": pa.string(),
+        "used_in": pa.uint8(),  # a bit for each split, in the order of SPLITS
+        "sketch": pa.binary(256),
+        "sketch_hash": pa.uint64(),
+        "anchors": pa.large_list(pa.uint64()),
+    }
+)
 _UNIQUE = {"id", "text", "record_id", "locator", "url", "group_id", "fingerprint", "start"}
 
 
@@ -102,6 +113,10 @@ def info_checksum(info: dict[str, Any]) -> str:
 
 def ledger_path(source: str, number: int) -> str:
     return f"ledger/{source}-{number:05d}.parquet"
+
+
+def history_path(number: int) -> str:
+    return f"history/{number:05d}.parquet"
 
 
 def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:

@@ -14,6 +14,7 @@ _RELATIONS = {
     "segment": ("segment of", "cut into"),
     "exact": ("exact copy of", "exact copy of"),
     "near": ("near copy of", "near copy of"),
+    "excerpt": ("mostly contained in", "contains most of"),
     "declared_group": ("in the same declared group as", "in the same declared group as"),
     "missing_parent": ("has the same missing parent as", "has the same missing parent as"),
 }

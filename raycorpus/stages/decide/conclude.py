@@ -16,6 +16,7 @@ from raycorpus.stages.blocks import row_of
 from raycorpus.stages.decide.duplicates import DUPLICATES
 from raycorpus.stages.decide.families import LINKS
 from raycorpus.stages.decide.reasons import REASONS, SPREADING, reasons
+from raycorpus.stages.split.verdict import Overlap, overlap_of
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Decided:
     kept: Blob  # row, id, group_id and split of each kept record
     kept_rows: Blob  # the rows alone, which is all that tokenizing depends on
     train_bytes: int
+    overlap: Overlap
     own_reasons: Blob  # as given, for `gc`: their details may quote a record
 
 
@@ -33,6 +35,7 @@ class Conclude(Task[Decided]):
     composition: Blob
     relations: Blob
     splits: Blob
+    split_verdicts: Blob
     own_reasons: Blob
     spread_reasons: Inbox
     duplicates: Inbox
@@ -104,6 +107,7 @@ class Conclude(Task[Decided]):
             store.put_table(kept),
             store.put_table(pa.table({"row": rows})),
             int(values(store.table(self.composition, ["bytes"])["bytes"])[training].sum()),
+            overlap_of(store.table(self.split_verdicts).take(np.setdiff1d(rows, training))),
             self.own_reasons,
         )
 

@@ -17,7 +17,7 @@ from raycorpus.stages.decide.duplicates import duplicates
 from raycorpus.stages.decide.members import Members
 from raycorpus.stages.decide.reach import reach
 from raycorpus.stages.decide.reasons import REASONS, SPREADING
-from raycorpus.stages.relate.edges import Kind
+from raycorpus.stages.relate.edges import EDGES, Kind
 
 LINKS = pa.schema([("node", pa.int64()), *LINK])
 
@@ -41,10 +41,12 @@ class DecideFamilies(Task[Verdicts]):
     blocks: int
 
     def run(self, store: Store) -> Verdicts:
-        members = Members(gather(store, self.members), gather(store, self.sketches), self.dedup)
-        outcomes = gather(store, self.outcomes)
+        table, outcomes = gather(store, self.members), gather(store, self.outcomes)
+        own = pc.index_in(table["node"], outcomes["node"])
+        table = table.append_column("seniority", outcomes["seniority"].take(own))
+        members = Members(table, gather(store, self.sketches), self.dedup)
         outcomes = outcomes.take(np.argsort(members.positions(outcomes["node"])))
-        edges = gather(store, self.edges)
+        edges = gather(store, self.edges, EDGES)
         lineage = edges.filter(values(edges["kind"]) == Kind.PARENT)
         reached = (table for rule in SPREADING for table in reach(members, lineage, rule, outcomes))
         spread = pa.concat_tables([REASONS.empty_table(), *reached])

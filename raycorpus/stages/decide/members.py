@@ -13,6 +13,7 @@ from raycorpus.text.similarity import find_originals, variants_of
 _PRIORITY = [
     ("family", "ascending"),
     ("source", "ascending"),
+    ("seniority", "descending"),
     ("intact", "descending"),
     ("chars", "descending"),
     ("id", "ascending"),

@@ -10,6 +10,7 @@ from raycorpus.stages.decide.screen import Screen
 from raycorpus.stages.deny.stage import Denials
 from raycorpus.stages.measure.stage import Measured
 from raycorpus.stages.relate.stage import Related
+from raycorpus.stages.split.stage import Split
 
 STAGE = "decide"
 
@@ -19,11 +20,12 @@ def decide(
     config: Config,
     measured: list[Measured],
     related: Related,
+    splits: list[Split],
     denials: list[Denials],
 ) -> list[Decided]:
     blocks = [one.block for one in measured]
     partitions, threshold = len(related.families), config.dedup.threshold
-    screened = runner.run(STAGE, screens_of(config, measured, related, denials))
+    screened = runner.run(STAGE, screens_of(config, measured, related, splits, denials))
 
     outcomes = deliver(runner, STAGE, [one.outcomes for one in screened], partitions)
     judges = [
@@ -43,7 +45,8 @@ def decide(
             block.records,
             block.columns["composition"],
             related.relations[i],
-            related.splits[i],
+            splits[i].splits,
+            splits[i].verdicts,
             screened[i].reasons,
             spread[i],
             duplicates[i],
@@ -56,12 +59,16 @@ def decide(
 
 
 def screens_of(
-    config: Config, measured: list[Measured], related: Related, denials: list[Denials]
+    config: Config,
+    measured: list[Measured],
+    related: Related,
+    splits: list[Split],
+    denials: list[Denials],
 ) -> list[Screen]:
     blocks = [one.block for one in measured]
     rules = [rules_for(config, source) for source in config.sources]
     columns = [
-        [*b.columns.values(), *(d.reasons for d in denials[i : i + 1])]
+        [*b.columns.values(), splits[i].verdicts, *(d.reasons for d in denials[i : i + 1])]
         for i, b in enumerate(blocks)
     ]
     return [

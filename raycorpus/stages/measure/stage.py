@@ -1,4 +1,4 @@
-"""Gives each block its fingerprints, its sketches and every family of measurements."""
+"""Gives each block its views for matching, and every family of measurements."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from raycorpus.errors import UserError
 from raycorpus.plugins import modules_in
 from raycorpus.stages.blocks import Block
 from raycorpus.stages.extract import read_columns
-from raycorpus.stages.measure.matching import Fingerprints, Sketches
+from raycorpus.stages.measure.matching import Anchors, Fingerprints, Sketches
 from raycorpus.stages.measure.measurement import Plan
 from raycorpus.stages.passages.stage import passage_columns
 from raycorpus.stages.pin import Pinned
@@ -23,6 +23,7 @@ class Measured:
     block: Block
     fingerprints: Blob
     sketches: Blob
+    anchors: Blob
     drafts: list[Blob]  # what its columns were made from, where that may quote a record
 
 
@@ -42,6 +43,7 @@ def measure(runner: Runner, config: Config, pinned: Pinned, blocks: list[Block])
         {
             "fingerprints": Fingerprints(b.texts, about=b.about),
             "sketches": Sketches(b.texts, about=b.about),
+            "anchors": Anchors(b.texts, about=b.about),
         }
         for b in blocks
     ]
@@ -52,9 +54,7 @@ def measure(runner: Runner, config: Config, pinned: Pinned, blocks: list[Block])
     measured = []
     for block, plan in zip(blocks, plans, strict=True):
         found = {family: next(blobs) for family in plan}
-        fingerprints, sketches = found.pop("fingerprints"), found.pop("sketches")
+        views = found.pop("fingerprints"), found.pop("sketches"), found.pop("anchors")
         drafts = [blob for task in plan.values() for blob in task.quoting()]
-        measured.append(
-            Measured(replace(block, columns=block.columns | found), fingerprints, sketches, drafts)
-        )
+        measured.append(Measured(replace(block, columns=block.columns | found), *views, drafts))
     return measured

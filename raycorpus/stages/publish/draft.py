@@ -30,6 +30,11 @@ _PLACES: dict[str, Any] = {
 _PLUGIN_PACKAGES = ("raycorpus.text.signals", "raycorpus.sources.formats")
 
 
+def settings_and_inputs(config: Config, manifest: Manifest) -> list[Any]:
+    inputs = [s.files for s in (*manifest.sources.values(), *manifest.benchmarks.values())]
+    return [config.model_dump(mode="json", exclude=_PLACES), inputs]
+
+
 def draft_info(
     runner: Runner,
     config: Config,
@@ -39,8 +44,8 @@ def draft_info(
     encoded: Encoded,
 ) -> dict[str, Any]:
     checksums = {p: {"size": f.blob.size, "sha256": f.sha256} for p, f in encoded.files.items()}
-    settings = config.model_dump(mode="json", exclude=_PLACES)
-    inputs = [s.files for s in (*manifest.sources.values(), *manifest.benchmarks.values())]
+    # History follows from earlier releases, and its files are cut as theirs were.
+    data = {path: file for path, file in checksums.items() if not path.startswith("history/")}
     plugins = {f"{package}.{name}" for package in _PLUGIN_PACKAGES for name in names_in(package)}
     modules = sorted(plugins.union(*runner.modules.values()))
     used = {name: version for module in modules for name, version in ingredients(module).items()}
@@ -49,7 +54,7 @@ def draft_info(
     return {
         "format_version": FORMAT_VERSION,
         "name": config.name,
-        "identity": content_key([checksums, settings, inputs]),
+        "identity": content_key([data, *settings_and_inputs(config, manifest)]),
         "config": config.model_dump(mode="json"),
         "rules": {source.name: to_plain(rules_for(config, source)) for source in config.sources},
         "deny": deny_summary(denied),

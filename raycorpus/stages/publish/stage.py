@@ -38,9 +38,11 @@ def publish(
     draft: dict[str, Any],
     manifest: Manifest,
     describe_run: Callable[[], dict[str, Any]],
+    check_current: Callable[[], None],
 ) -> tuple[str, bool]:
-    """The release's URL, and whether it is new."""
+    """The release's URL, and whether it is new. `check_current` raises if the draft is outdated."""
     while True:
+        check_current()
         url, exists = naming.choose(releases, name, draft["identity"])
         if exists:
             return url, False
@@ -53,6 +55,7 @@ def publish(
                 copies = [Copy(f.blob, f"{folder}/{path}") for path, f in contents.items()]
                 runner.run(STAGE, copies)
                 [info] = runner.run(STAGE, [Inspect(folder, draft)])
+                info["warnings"] = draft["warnings"] + info["warnings"]
                 info |= describe_training(info)
                 _add(folder, info, layout.MANIFEST, files.json_bytes(manifest))
                 for page, content in render_pages(runner, folder, info, describe_run()).items():
@@ -60,6 +63,7 @@ def publish(
                 _add(folder, info, layout.RUN, files.json_bytes(describe_run()))
                 info["checksum"] = layout.info_checksum(info)
                 files.write_json(f"{folder}/{layout.INFO}", info)
+                check_current()
         except naming.NameTakenError:
             continue
         return url, True

@@ -11,7 +11,7 @@ from raycorpus.kernels import Array, kernel
 
 
 class Kind(IntEnum):
-    """Copies and lineage make a *family*, within which records are dropped for one another.
+    """Copies, lineage and excerpts make a *family*, within which records are compared.
 
     The later kinds only put families into one group.
     """
@@ -19,8 +19,9 @@ class Kind(IntEnum):
     EXACT = 0
     NEAR = 1
     PARENT = 2  # from the child to its parent
-    SIBLING = 3
-    DECLARED = 4
+    EXCERPT = 3  # to a text that holds most of it
+    SIBLING = 4
+    DECLARED = 5
 
 
 EDGES = pa.schema(
@@ -66,7 +67,7 @@ def span(all_edges: pa.Table) -> Forest:
     right = np.searchsorted(nodes, right)[order]
     kind = kind[order]
     roots = np.arange(len(nodes))
-    close = int(np.searchsorted(kind, Kind.PARENT, "right"))
+    close = int(np.searchsorted(kind, Kind.EXCERPT, "right"))
     joined = _unite(roots, left[:close], right[:close])
     family = nodes[roots]
     joined = np.concatenate([joined, _unite(roots, left[close:], right[close:])])

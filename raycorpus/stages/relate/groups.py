@@ -13,7 +13,7 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.stages.blocks import block_of, nodes_of, record_ids, row_of
 from raycorpus.stages.relate.edges import EDGES, Kind, span
-from raycorpus.stages.relate.names import RESOLVED, SUFFIXES
+from raycorpus.stages.relate.names import RESOLVED, SUFFIXES, linking_columns, text_names
 
 _MEMBER_BYTES = 400
 # `family` is null for a record that only a declared group or a missing parent links to others.
@@ -34,24 +34,36 @@ class Unite(Task[United]):
 
     edges: list[Blob]
     blocks: int
+    absent: int  # blocks after those, of texts that only an earlier release has
+    as_read: list[int]  # for each block after those, the one whose texts it has before their edits
 
     def run(self, store: Store) -> United:
         tables = files.overlapped(store.root, store.table, self.edges)
-        forest = span(pa.concat_tables([EDGES.empty_table(), *tables]))
-        del tables
-        close = forest.edges.filter(values(forest.edges["kind"]) <= Kind.PARENT)
+        found = pa.concat_tables([EDGES.empty_table(), *tables])
+        forest = span(self._between_records(found) if self.as_read else found)
+        del tables, found
+        latest = np.maximum(values(forest.edges["node"]), values(forest.edges["other"]))
+        is_listed = values(forest.edges["kind"]) <= Kind.EXCERPT
+        close = forest.edges.filter(is_listed & (block_of(latest) < self.blocks))
         alone = forest.family == forest.nodes
         alone[np.searchsorted(forest.nodes, forest.family[~alone])] = False
         columns = [forest.nodes, pa.array(forest.family, mask=alone), forest.group]
         family = forest.family[np.searchsorted(forest.nodes, values(close["node"]))]
         partitions = partitions_for(len(forest.nodes) * _MEMBER_BYTES)
+        memberships = pa.table(columns, schema=MEMBERSHIPS)
         return United(
             partitions,
-            scatter(
-                store, pa.table(columns, schema=MEMBERSHIPS), block_of(forest.nodes), self.blocks
-            ),
+            scatter(store, memberships, block_of(forest.nodes), self.blocks + self.absent),
             scatter(store, close, spread(family, partitions), partitions),
         )
+
+    def _between_records(self, found: pa.Table) -> pa.Table:
+        """An edge of a text as read is an edge of its record."""
+        home = np.append(np.arange(self.blocks + self.absent), self.as_read)
+        for column, name in enumerate(("node", "other")):
+            nodes = values(found[name])
+            found = found.set_column(column, name, [home[block_of(nodes)] << 32 | row_of(nodes)])
+        return found.filter(pc.not_equal(found["node"], found["other"]))
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,7 @@ class Identify(Task[Identified]):
     partitions: int
 
     def run(self, store: Store) -> Identified:
-        records = store.table(self.records, ["record_id", "parent_ids", "declared_group"])
+        records = linking_columns(store, self.records)
         fingerprints = store.table(self.fingerprints)["fingerprint"]
         suffix = _by_row(gather(store, self.suffixes, SUFFIXES), len(records))["suffix"]
         linked = _by_row(gather(store, self.memberships, MEMBERSHIPS), len(records))
@@ -107,7 +119,10 @@ class Identify(Task[Identified]):
         order = np.lexsort((hashes, family))
         distinct = order[run_starts(family[order], hashes[order])]
         sketches = members.select(["family", "sketch_hash", "sketch"]).take(distinct)
-        candidates = {"declared": records["declared_group"], "fingerprint": fingerprints}
+        candidates = {
+            "declared": records["declared_group"],
+            "fingerprint": text_names(fingerprints),
+        }
         proposals = _smallest(pa.table({"group": linked["group"], **candidates}))
         proposals = proposals.append_column("block", [np.full(len(proposals), self.block)])
         return Identified(

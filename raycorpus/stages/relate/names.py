@@ -13,6 +13,7 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.kernels import Array, kernel
 from raycorpus.stages.blocks import block_of, nodes_of, record_ids
+from raycorpus.stages.origins import origins_of
 from raycorpus.stages.relate.edges import Kind, edges, star
 from raycorpus.text.fingerprint import BLANK
 from raycorpus.text.texts import utf8_of
@@ -50,7 +51,11 @@ def text_names(fingerprints: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def partition_of(names: pa.ChunkedArray, partitions: int) -> Array:
-    return spread(_hash_strings(*utf8_of(single(names).cast(pa.large_string()))), partitions)
+    return spread(hash_strings(names), partitions)
+
+
+def hash_strings(names: pa.ChunkedArray) -> Array:
+    return _hash_strings(*utf8_of(single(names).cast(pa.large_string())))
 
 
 @kernel
@@ -63,7 +68,13 @@ def _hash_strings(data: Array, offsets: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class SendNames(Task[Scattered]):
+class Named:
+    names: Scattered
+    edges: Blob  # from each piece to its document, whose id other documents may have too
+
+
+@dataclass(frozen=True)
+class SendNames(Task[Named]):
     block: int
     source: int
     source_names: list[str]
@@ -71,8 +82,8 @@ class SendNames(Task[Scattered]):
     fingerprints: Blob
     partitions: int
 
-    def run(self, store: Store) -> Scattered:
-        records = store.table(self.records, ["record_id", "parent_ids", "declared_group"])
+    def run(self, store: Store) -> Named:
+        records = linking_columns(store, self.records)
         fingerprints = store.table(self.fingerprints)["fingerprint"]
         nodes, readable = nodes_of(self.block, np.arange(len(records))), fingerprints.is_valid()
         own = records.append_column("node", [nodes]).filter(readable)
@@ -90,7 +101,17 @@ class SendNames(Task[Scattered]):
             inside = pc.if_else(pc.starts_with(parents, f"{name}:"), rest, None)
             parts.append(_names(Role.QUALIFIED_PARENT, inside, source, children, parents))
         table = pa.concat_tables(parts)
-        return scatter(store, table, partition_of(table["name"], self.partitions), self.partitions)
+        documents = nodes[origins_of(records)]
+        pieces = edges(nodes[documents != nodes], documents[documents != nodes], Kind.PARENT)
+        to = partition_of(table["name"], self.partitions)
+        return Named(scatter(store, table, to, self.partitions), store.put_table(pieces))
+
+
+def linking_columns(store: Store, records: Blob) -> pa.Table:
+    """`parent_ids` are those that upstream declared, so a piece has none."""
+    table = store.table(records, ["record_id", "parent_ids", "declared_group", "segments"])
+    is_piece = origins_of(table) != np.arange(len(table))
+    return table.set_column(1, "parent_ids", pc.if_else(is_piece, None, table["parent_ids"]))
 
 
 def _names(

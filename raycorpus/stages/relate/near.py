@@ -13,9 +13,10 @@ from raycorpus.arrays import run_starts, single, to_matrix, values
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, scatter, spread
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
-from raycorpus.kernels import Array, frozen, kernel
+from raycorpus.kernels import Array, frozen
 from raycorpus.stages.blocks import block_of, nodes_of, row_of
 from raycorpus.stages.relate.edges import Kind, edges, span
+from raycorpus.stages.relate.repeats import first_equal, repeated
 from raycorpus.text.similarity import band_keys, bucket_pairs, similarities
 
 BAND_ROW_BYTES = 24
@@ -25,12 +26,15 @@ BAND_ROW_BYTES = 24
 class SendBands(Task[Scattered]):
     block: int
     sketches: Blob
+    edited: Blob | None  # if these are of texts as read: those that already speak for most rows
     width: int
     partitions: int
 
     def run(self, store: Store) -> Scattered:
-        table = store.table(self.sketches)
+        table = store.table(self.sketches, ["sketch", "sketch_hash"])
         hashes = values(table["sketch_hash"])
+        if self.edited:
+            hashes[hashes == values(store.table(self.edited, ["sketch_hash"])[0])] = 0
         rows = np.flatnonzero(hashes)
         keys = band_keys(to_matrix(table["sketch"], np.uint16), self.width)[rows]
         # Equal for equal sketches, and in another order in each bucket, so that a large bucket's
@@ -55,14 +59,14 @@ class MatchBands(Task[Candidates]):
     def run(self, store: Store) -> Candidates:
         table = gather(store, self.bands)
         key, rank, nodes = (table[name].to_numpy() for name in ("key", "rank", "node"))
-        colliding = _repeated(key)
+        colliding = repeated(key)[0]
         key, rank, nodes = key[colliding], rank[colliding], nodes[colliding]
         # Rows arrive in the order of their nodes, so the first of equal sketches is the smallest.
-        first = _first_equal(frozen(rank))
+        first = first_equal(frozen(rank))
         distinct = first == np.arange(len(first))
         repeats = ~distinct & (key & np.uint64(1) == 1)  # the first band speaks for all
         same = edges(nodes[repeats], nodes[first[repeats]], Kind.NEAR, 1.0)
-        rows = np.flatnonzero(distinct)[_repeated(key[distinct])]
+        rows = np.flatnonzero(distinct)[repeated(key[distinct])[0]]
         rows = rows[np.lexsort((rank[rows], key[rows]))]
         key, nodes = key[rows], nodes[rows]
         left, right = bucket_pairs(np.append(np.flatnonzero(run_starts(key)), len(key)))
@@ -72,31 +76,6 @@ class MatchBands(Task[Candidates]):
         return Candidates(
             store.put_table(same), scatter(store, pairs, block_of(earlier), self.blocks)
         )
-
-
-def _repeated(keys: Array) -> Array:
-    """The positions of the keys that occur more than once."""
-    first = _first_equal(frozen(keys))
-    repeated = first != np.arange(len(first))
-    repeated[first[repeated]] = True
-    return np.flatnonzero(repeated)
-
-
-@kernel
-def _first_equal(hashes: Array) -> Array:
-    """For each hash, where it first occurs. Sorting them would take several times as long."""
-    bits = 1
-    while 1 << bits < 2 * len(hashes):
-        bits += 1
-    table, first = np.full(1 << bits, -1, np.int32), np.empty(len(hashes), np.int32)
-    for row in range(len(hashes)):
-        slot = np.int64(hashes[row] >> np.uint64(64 - bits))
-        while table[slot] >= 0 and hashes[table[slot]] != hashes[row]:
-            slot = (slot + 1) & (len(table) - 1)
-        if table[slot] < 0:
-            table[slot] = row
-        first[row] = table[slot]
-    return first
 
 
 def _distinct_pairs(earlier: Array, later: Array) -> tuple[Array, Array]:

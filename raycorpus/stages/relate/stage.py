@@ -7,11 +7,16 @@ from raycorpus.config.corpus import Config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.shuffle import Inbox, Scattered, deliver, partitions_for
 from raycorpus.engine.store import Blob
-from raycorpus.release.folder import ReleaseFolder
+from raycorpus.stages.blocks import Block
+from raycorpus.stages.measure.matching import Sketches
 from raycorpus.stages.measure.stage import Measured
+from raycorpus.stages.relate.excerpts import (
+    SENT_PER_STORED_BYTE,
+    LinkExcerpts,
+    MatchAnchors,
+    SendAnchors,
+)
 from raycorpus.stages.relate.groups import Identify, NameGroups, Unite
-from raycorpus.stages.relate.inherit import inherit
-from raycorpus.stages.relate.minimum import ensure_minimum
 from raycorpus.stages.relate.names import MatchNames, SendNames
 from raycorpus.stages.relate.near import (
     BAND_ROW_BYTES,
@@ -21,6 +26,7 @@ from raycorpus.stages.relate.near import (
     Verify,
 )
 from raycorpus.stages.relate.splits import AssignSplits
+from raycorpus.stages.split.history import Absent
 from raycorpus.text.minhash import PERMUTATIONS
 from raycorpus.text.similarity import band_width
 
@@ -41,13 +47,30 @@ class Family:
 @dataclass(frozen=True)
 class Related:
     relations: list[Blob]  # for each block
-    splits: list[Blob]  # for each block
+    splits: list[Blob]  # for each block, as its groups' hashes draw them
     families: list[Family]
+    # For each block, and then for each table of absent texts.
+    memberships: list[Inbox]
+    shared: list[Inbox]  # the anchors that another text holds too
+
+
+@dataclass(frozen=True)
+class View:
+    """The sketches of a block, of its texts as read, or of absent texts."""
+
+    sketches: Blob
+    rows: int
+    edited: Blob | None = None  # beside texts as read, the sketches of what they became
 
 
 def relate(
-    runner: Runner, config: Config, measured: list[Measured], earlier: ReleaseFolder | None
+    runner: Runner,
+    config: Config,
+    as_read: list[Block],
+    measured: list[Measured],
+    absent: list[Absent],
 ) -> Related:
+    """`absent` texts, which only an earlier release has, join groups but are no records."""
     count = len(measured)
     source_names = [source.name for source in config.sources]
 
@@ -59,14 +82,25 @@ def relate(
         SendNames(i, m.block.source, source_names, m.block.records, m.fingerprints, partitions)
         for i, m in enumerate(measured)
     ]
-    names = send(runner.run(STAGE, senders), partitions)
+    named = runner.run(STAGE, senders)
+    names = send([one.names for one in named], partitions)
     matched = runner.run(STAGE, [MatchNames(inbox, count) for inbox in names if inbox])
-    edges = [m.edges for m in matched] + _near_edges(runner, measured, config.dedup.threshold)
 
-    [united] = runner.run(STAGE, [Unite(edges, count)])
+    edited = [i for i, m in enumerate(measured) if m.block.texts != as_read[i].texts]
+    before = runner.run(STAGE, [Sketches(as_read[i].texts) for i in edited])
+    views = [View(m.sketches, m.block.rows) for m in measured]
+    views += [View(one.table, one.rows) for one in absent]
+    views += [
+        View(own, views[i].rows, views[i].sketches) for i, own in zip(edited, before, strict=True)
+    ]
+    near = _near_edges(runner, views, config.dedup.threshold)
+    excerpts, shared = _excerpt_edges(runner, measured, absent)
+    edges = [one.edges for one in named] + [one.edges for one in matched] + near + excerpts
+
+    [united] = runner.run(STAGE, [Unite(edges, count, len(absent), edited)])
     partitions = united.partitions
     suffixes, resolved = send([m.suffixes for m in matched]), send([m.resolved for m in matched])
-    memberships = send([united.memberships])
+    memberships = send([united.memberships], count + len(absent))
     identifiers = [
         Identify(
             i,
@@ -98,24 +132,35 @@ def relate(
         send([one.sketches for one in identified], partitions),
         send([united.family_edges], partitions),
     )
-    splits = runner.run(STAGE, assigners)
-    if earlier:
-        splits = inherit(runner, earlier, measured, relations, splits)
-    if config.split.min_groups:
-        splits = ensure_minimum(runner, config.split, [m.block.source for m in measured], splits)
-    return Related(relations, splits, list(families))
+    return Related(relations, runner.run(STAGE, assigners), list(families), memberships, shared)
 
 
-def _near_edges(runner: Runner, measured: list[Measured], threshold: float) -> list[Blob]:
-    count, width = len(measured), band_width(threshold)
-    band_rows = sum(m.block.rows for m in measured) * (PERMUTATIONS // width)
+def _near_edges(runner: Runner, views: list[View], threshold: float) -> list[Blob]:
+    count, width = len(views), band_width(threshold)
+    band_rows = sum(view.rows for view in views) * (PERMUTATIONS // width)
     partitions = partitions_for(band_rows * BAND_ROW_BYTES)
-    senders = [SendBands(i, m.sketches, width, partitions) for i, m in enumerate(measured)]
+    senders = [SendBands(i, v.sketches, v.edited, width, partitions) for i, v in enumerate(views)]
     bands = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
     found = runner.run(STAGE, [MatchBands(inbox, count) for inbox in bands if inbox])
     pairs = deliver(runner, STAGE, [one.pairs for one in found], count)
-    hosts = [SendSketches(box, measured[i].sketches, count) for i, box in enumerate(pairs) if box]
+    hosts = [SendSketches(box, views[i].sketches, count) for i, box in enumerate(pairs) if box]
     visitors = deliver(runner, STAGE, runner.run(STAGE, hosts), count)
     link = round(threshold - LINK_MARGIN, 6)
-    verifiers = [Verify(box, measured[i].sketches, link) for i, box in enumerate(visitors) if box]
+    verifiers = [Verify(box, views[i].sketches, link) for i, box in enumerate(visitors) if box]
     return [one.edges for one in found] + runner.run(STAGE, verifiers)
+
+
+def _excerpt_edges(
+    runner: Runner, measured: list[Measured], absent: list[Absent]
+) -> tuple[list[Blob], list[Inbox]]:
+    """Also each block's anchors that another record holds too."""
+    blocks: list[tuple[Blob, Blob | None]] = [(m.anchors, m.block.records) for m in measured]
+    blocks += [(one.table, None) for one in absent]
+    partitions = partitions_for(sum(anchors.size for anchors, _ in blocks) * SENT_PER_STORED_BYTE)
+    senders = [SendAnchors(i, *block, partitions) for i, block in enumerate(blocks)]
+    held = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
+    found = runner.run(STAGE, [MatchAnchors(inbox, len(blocks)) for inbox in held if inbox])
+    pairs = deliver(runner, STAGE, [one.pairs for one in found], len(blocks))
+    linkers = [LinkExcerpts(box, blocks[i][0]) for i, box in enumerate(pairs) if box]
+    shared = deliver(runner, STAGE, [one.held for one in found], len(blocks))
+    return runner.run(STAGE, linkers), shared

@@ -9,6 +9,7 @@ from raycorpus.stages.decide.stage import STAGE, screens_of
 from raycorpus.stages.deny.stage import Denials
 from raycorpus.stages.measure.stage import Measured
 from raycorpus.stages.relate.stage import Related
+from raycorpus.stages.split.stage import Split
 from raycorpus.stages.synthetic.ranks import ApplyCap, RankCandidates, SendCandidates
 
 _SENT_BYTES_PER_RECORD = 400
@@ -19,12 +20,13 @@ def cap_children(
     config: Config,
     measured: list[Measured],
     related: Related,
+    splits: list[Split],
     denials: list[Denials],
 ) -> list[Measured]:
     """Gives the blocks of each synthetic source one more family of columns."""
     if not any(source.synthetic for source in config.sources):
         return measured
-    capped, screens = list(measured), screens_of(config, measured, related, denials)
+    capped, screens = list(measured), screens_of(config, measured, related, splits, denials)
     for index, source in enumerate(config.sources):
         if source.synthetic is None:
             continue

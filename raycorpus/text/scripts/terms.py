@@ -1,6 +1,6 @@
 """Gives the terms of the mainland, Taiwan and Hong Kong one spelling, as for 软体 and 软件."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class _Terms(NamedTuple):
     units: Array
 
 
+@lru_cache(maxsize=1)  # a block's sketches and its anchors are made in turn
 def with_usual_terms(texts: Texts) -> Ragged:
     """The folded units, with the longest term at each place replaced. Their number may change."""
     units, bounds = texts.folded.units

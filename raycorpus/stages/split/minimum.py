@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from raycorpus.arrays import values
 from raycorpus.config.corpus import Split
@@ -16,6 +15,7 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.release.layout import SPLITS
 from raycorpus.stages.relate.splits import GROUP_SPLITS, Move, group_hashes
+from raycorpus.stages.split.past import STAGE
 
 # For each split, the groups that hash lowest: (hash, group id, whether it may be moved).
 Lowest = dict[str, list[tuple[int, str, bool]]]
@@ -24,15 +24,20 @@ Lowest = dict[str, list[tuple[int, str, bool]]]
 @dataclass(frozen=True)
 class LowestGroups(Task[Lowest]):
     splits: Blob
+    standing: Blob | None  # none if nothing is inherited
     salt: str
     count: int
 
     def run(self, store: Store) -> Lowest:
-        groups = store.table(self.splits).drop_null()
+        groups = store.table(self.splits, ["group_id", "split"])
+        has_past = np.zeros(len(groups), bool)
+        if self.standing:
+            has_past = values(store.table(self.standing, ["has_past"])[0])
+        groups = groups.append_column("has_past", [has_past]).drop_null()
         groups = groups.group_by(groups.column_names, use_threads=False).aggregate([])
         hashes = group_hashes(groups["group_id"], self.salt)
         # A group inherited as `train` may have been trained on, so it stays there.
-        movable = values(pc.equal(groups["split_basis"], "hash"))
+        movable = ~values(groups["has_past"])
         order = np.lexsort((hashes, ~movable))
         split, ids = values(groups["split"])[order], groups["group_id"].to_pylist()
         return {
@@ -45,11 +50,16 @@ class LowestGroups(Task[Lowest]):
 
 
 def ensure_minimum(
-    runner: Runner, settings: Split, sources: list[int], splits: list[Blob]
+    runner: Runner,
+    settings: Split,
+    sources: list[int],
+    splits: list[Blob],
+    standings: list[Blob | None],
 ) -> list[Blob]:
     """Each block's splits once every source has its minimum, or one training group left."""
-    tasks = [LowestGroups(blob, settings.salt, 4 * settings.min_groups) for blob in splits]
-    lowest = runner.run("relate", tasks)
+    blocks = zip(splits, standings, strict=True)
+    tasks = [LowestGroups(*block, settings.salt, 4 * settings.min_groups) for block in blocks]
+    lowest = runner.run(STAGE, tasks)
     moved: dict[str, str] = {}
     for source in sorted(set(sources)):
         own = [found for found, of in zip(lowest, sources, strict=True) if of == source]
@@ -66,4 +76,4 @@ def ensure_minimum(
         [list(moved), list(moved.values()), ["minimum"] * len(moved)], schema=GROUP_SPLITS
     )
     inbox = [runner.store.put_table(moves)]
-    return runner.run("relate", [Move(blob, inbox) for blob in splits])
+    return runner.run(STAGE, [Move(blob, inbox) for blob in splits])

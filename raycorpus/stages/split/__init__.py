@@ -1,0 +1,1 @@
+"""Split: keeps text from crossing between `train` and the held-out splits, now or later."""
