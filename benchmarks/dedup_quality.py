@@ -42,7 +42,9 @@ def grams(units: list[str], size: int) -> Shingles:
 def shingles(text: str) -> tuple[Shingles, list[str] | None]:
     """A text's shingles, and its digit runs if it is short."""
     units = units_of(text)
-    return np.unique(grams(units, 5)), re.findall(r"\d+", " ".join(units)) if len(units) < 200 else None
+    return np.unique(grams(units, 5)), re.findall(r"\d+", " ".join(units)) if len(
+        units
+    ) < 200 else None
 
 
 def jaccard(one: Shingles, other: Shingles) -> float:

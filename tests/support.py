@@ -50,11 +50,19 @@ def by_id(release):
     return {row["id"]: row for row in release.ledger().to_pylist()}
 
 
+def kept_by_side(release):
+    """The texts in `train`, and the held-out ones."""
+    rows = release.sql("SELECT text, split FROM texts JOIN ledger USING (id)")
+    return tuple({r["text"] for r in rows if (r["split"] == "train") == t} for t in (True, False))
+
+
 def data_files(release):
     """The bytes that must be the same however a release was built."""
     folder = Path(release.path)
     data = [
-        name for name in release.info["files"] if name.startswith(("ledger/", "text/", "token"))
+        name
+        for name in release.info["files"]
+        if name.startswith(("ledger/", "text/", "token", "history/"))
     ]
     return {name: (folder / name).read_bytes() for name in data}
 

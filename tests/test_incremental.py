@@ -27,12 +27,13 @@ def test_each_change_recomputes_only_what_used_it(corpus):
     limited = {"filters": {"preset": "none", "limits": {"chars": {"min": 50}}}}
     plan = forecast(corpus.config(**limited))
     assert plan["why"] == ["filters.limits.chars.min: not set -> 50.0"]
-    assert [tasks["computed"] for tasks in plan["stages"].values()] == [0, 0, 0, 2, None, None]
+    assert [tasks["computed"] for tasks in plan["stages"].values()] == [0, 0, None, 2, None, None]
     moved = corpus.build(**limited)
     assert computed(moved) == {"decide", "encode", "publish"}
     assert moved.stages["encode"]["computed"] == moved.stages["encode"]["reused"]  # a, not b
 
-    assert computed(corpus.build(packing={"length": 32})) == {"publish"}
+    # Its records are looked up in the last release, and nothing is encoded again.
+    assert computed(corpus.build(packing={"length": 32})) == {"decide", "publish"}
 
     (corpus.folder / "data/b").rename(corpus.folder / "data/moved")
     corpus.sources["b"] |= {"name": "renamed", "path": "data/moved", "license": "MIT"}
@@ -99,7 +100,11 @@ def test_after_random_edits_an_incremental_build_equals_a_cold_one(corpus, tmp_p
         edit()
         release = corpus.build()
         if step % 4 == 3:
-            cold = corpus.build(workspace=str(tmp_path_factory.mktemp("cold")), workers=1)
+            # It starts from the same releases, and with no cache.
+            workspace = tmp_path_factory.mktemp("cold")
+            shutil.copytree(Path(release.path).parent, workspace / "releases")
+            shutil.rmtree(workspace / "releases" / Path(release.path).name)
+            cold = corpus.build(workspace=str(workspace), workers=1)
             assert data_files(cold) == data_files(release)
 
 

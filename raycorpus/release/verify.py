@@ -14,7 +14,7 @@ from raycorpus.errors import UserError
 from raycorpus.release import megatron
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import INFO, SPLITS, STATUSES, TOKENIZER, ShardInfo, info_checksum
-from raycorpus.release.sql import Database, open_views
+from raycorpus.release.sql import Database, add_view, open_views
 from raycorpus.text.tokens import load_tokenizer
 
 _EXAMPLES = 3
@@ -52,6 +52,9 @@ _INVARIANTS = {
             FROM documents)
         GROUP BY hash(id, group_id, folder, tokens) HAVING sum(side) <> 0""",
 }
+# Bit 1 is `train`. A text that was trained on stays there, whatever else it was used for.
+_CROSSED = """SELECT DISTINCT id FROM ledger JOIN history USING (fingerprint)
+    WHERE status = 'kept' AND (split = 'train') <> (used_in & 1 = 1)"""
 
 
 def verify(release: ReleaseFolder) -> list[str]:
@@ -84,7 +87,16 @@ def broken_invariants(release: ReleaseFolder, db: Database) -> list[str]:
     largest = max((shard.documents for shard in release.shards), default=1)
     with ThreadPoolExecutor(min(_THREADS, _DOCUMENTS_AT_ONCE // largest + 1)) as pool:
         faults = list(filter(None, pool.map(partial(_check_shard, release), release.shards)))
-    return _ledger_faults(release, db) + faults
+    return _ledger_faults(release, db) + _crossings(release, db) + faults
+
+
+def _crossings(release: ReleaseFolder, db: Database) -> list[str]:
+    if not release.history_files:
+        return []
+    add_view(db, "history", release, release.history_files)
+    offenders = db.execute(f"{_CROSSED} LIMIT {_EXAMPLES}").fetchall()
+    names = ", ".join(name for (name,) in offenders)
+    return [f"a kept text was used on the other side of the split before: {names}"] * bool(names)
 
 
 def _ledger_faults(release: ReleaseFolder, db: Database) -> list[str]:
@@ -114,7 +126,7 @@ def _strays(release: ReleaseFolder) -> list[str]:
     """Data files that the release does not list. A reader that globs would take them in."""
     fs = files.filesystem(release.path)
     prefix = fs._strip_protocol(release.path) + "/"
-    folders = (release.url(folder) for folder in ("ledger", "text", "tokens"))
+    folders = (release.url(folder) for folder in ("ledger", "text", "tokens", "history"))
     names = [path.removeprefix(prefix) for folder in folders for path in fs.find(folder)]
     data = [
         name for name in names if name.endswith((".parquet", ".bin", ".idx")) and "/." not in name

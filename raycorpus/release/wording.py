@@ -10,7 +10,7 @@ SPLIT_BASES = {
     "hash": "by the hash of the group id",
     "inherited": "inherited from an earlier release",
     "minimum": "to give the source its minimum of held-out groups",
-    "merged": "the most protected split of the groups that were joined",
+    "merged": "chosen among those of the groups that were joined",
 }
 
 

@@ -60,7 +60,7 @@ def test_the_undamaged_copy_is_kept(corpus):
         lambda text: text.replace("人", "\ufffd"),
         lambda text: text[:-30],
     ]
-    texts = [f"{chinese(i, 200)}人{chinese(-i - 1, 200)}" for i in range(len(damages))]
+    texts = [f"{chinese(i, 200)}人{chinese(i + 100, 200)}" for i in range(len(damages))]
     records = [{"id": f"sound{i}", "text": text} for i, text in enumerate(texts)]
     records += [{"id": f"a{i}", "text": damages[i](text)} for i, text in enumerate(texts)]
     corpus.add("a", records)

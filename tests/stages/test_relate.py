@@ -115,7 +115,7 @@ def test_ids_do_not_depend_on_files_or_order(corpus):
     assert before < after
 
 
-def test_inherited_splits_survive_growth_and_the_most_protected_wins(corpus):
+def test_inherited_splits_survive_growth_and_a_bridge_is_left_out(corpus):
     train, validation, test = (group_in(split) for split in ("train", "validation", "test"))
     other_train = group_in("train", "h")
     first = [
@@ -134,13 +134,15 @@ def test_inherited_splits_survive_growth_and_the_most_protected_wins(corpus):
             {"id": "alone", "text": chinese(6), "group_id": train},
         ],
     )
-    assert by_id(corpus.build())["a:grows"]["split"] == "train"
+    assert by_id(corpus.build(split={"inherit": None}))["a:grows"]["split"] == "train"
     ledger = by_id(corpus.build(split={"inherit": "v1"}))
     assert {id: (row["split"], row["split_basis"]) for id, row in ledger.items()} == {
         **dict.fromkeys(("a:grows", "b:new"), ("validation", "inherited")),
-        **dict.fromkeys(("a:trained", "a:held", "b:bridge"), ("test", "merged")),
+        **dict.fromkeys(("a:trained", "a:held", "b:bridge"), ("train", "merged")),
         "b:alone": ("train", "hash"),
     }
+    left_out = {id: row["reasons"][0]["rule"] for id, row in ledger.items() if row["reasons"]}
+    assert left_out == dict.fromkeys(("a:held", "b:bridge"), "split_crossing")
 
 
 def test_a_small_source_gets_its_minimum_of_held_out_groups(corpus):

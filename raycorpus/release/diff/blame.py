@@ -6,7 +6,7 @@ was and no setting speaks of it, the cause is that of the record through which i
 
 from raycorpus.release.diff.causes import Difference
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import CONTAMINATED, DENIED
+from raycorpus.release.layout import CONTAMINATED, CROSSING, DENIED, TRAIN_OVERLAP
 from raycorpus.release.sql import Database, literal
 
 _READING_CODE = ("raycorpus.stages.read", "raycorpus.stages.passages", "raycorpus.sources")
@@ -43,6 +43,9 @@ _OWN = f"""CREATE TEMP VIEW own AS
                     WHEN r.rule = '{DENIED}' THEN coalesce(differs('deny'), text_cause)
                     WHEN r.rule = '{CONTAMINATED}'
                         THEN coalesce(differs('decontaminate'), text_cause)
+                    WHEN r.rule IN ('{TRAIN_OVERLAP}', '{CROSSING}') THEN coalesce(text_cause,
+                        if(old_split <> new_split, differs('split'), NULL), differs('inputs'),
+                        differs('split'), grouping_cause())
                     WHEN list_contains(moved_rules, r.rule) THEN 'filters'
                     ELSE coalesce(text_cause, measuring_cause, if(same_file, NULL, 'inputs'),
                         differs('code'), differs('inputs'), 'code') END)))
@@ -144,7 +147,7 @@ _RECORDS = """CREATE TEMP VIEW records AS
                     THEN 'its group changed because ' || mover.id || ' ' || mover.fate
                 WHEN regrouped AND NOT edited THEN 'its group changed' END,
             if(moved, 'moved from ' || old_split || ' to ' || new_split || CASE
-                WHEN merged THEN ', the most protected split of the records now joined'
+                WHEN merged THEN ' with the records that it is now joined to'
                 WHEN new_split_basis = 'minimum' THEN ' to meet split.min_groups'
                 ELSE '' END, NULL)) AS why,
         coalesce(new_locator, old_locator) AS locator, coalesce(new_url, old_url) AS url,

@@ -13,7 +13,7 @@ from raycorpus.release.diff.causes import CAUSES, Difference, differences
 from raycorpus.release.diff.pairs import pair_records
 from raycorpus.release.diff.totals import token_changes
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.layout import DENIED, FORMAT_VERSION
+from raycorpus.release.layout import CROSSING, DENIED, FORMAT_VERSION
 from raycorpus.release.paths import file_to_write
 from raycorpus.release.sql import Database, database, literal, rows
 
@@ -134,8 +134,8 @@ def _notes(
         by_basis[row["basis"]] += row["records"]
     if merged := by_basis["merged"]:
         notes.append(
-            f"Groups from different splits were joined, and the most protected split won: "
-            f"{_records(merged)} moved. A model trained on {earlier} may have seen them."
+            f"Groups from different splits were joined: {_records(merged)} moved. Any that would "
+            f"have crossed between train and held-out is left out, as `{CROSSING}`."
         )
     if moved and not new.info["config"]["split"].get("inherit"):
         notes.append(
