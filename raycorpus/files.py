@@ -1,11 +1,13 @@
 """Files by path or URL, through fsspec. A write is whole or absent."""
 
 import errno
+import fcntl
 import hashlib
 import os
 import posixpath
 import re
 import stat
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -134,18 +136,64 @@ def sha256(url: str) -> str:
 
 def write(url: str, data: bytes | memoryview, *, durable: bool = True) -> None:
     """A `durable` file is on the disk before it has its name, so a power cut cannot empty it."""
+    _check_writable(url)
+    if is_remote(url):
+        filesystem(url).pipe_file(url, bytes(data))
+    else:
+        with _naming(url):
+            _write_locally(Path(url), data, durable)
+
+
+def _check_writable(url: str) -> None:
     if is_uploaded(url):
         raise UserError(
             f"{url} is in the job's working directory, which other nodes do not share and Ray "
             "deletes. Put `workspace`, `manifest` and `deny` on S3 or a shared file system."
         )
-    if url.startswith("s3://"):
-        filesystem(url).pipe_file(url, bytes(data))
-    elif is_remote(url):
+    if is_remote(url) and not url.startswith("s3://"):
         raise UserError(f"Cannot write {url}. Give a folder, or an s3:// URL.")
-    else:
-        with _naming(url):
-            _write_locally(Path(url), data, durable)
+
+
+def write_shared(url: str, data: bytes | memoryview) -> None:
+    """Writes into a subfolder that is open to whoever may write to the folder above it."""
+    write(url, data)
+    if not is_remote(url):
+        folder = Path(url).parent
+        with suppress(OSError):  # another user made it, and has done this
+            folder.chmod(stat.S_IMODE(folder.parent.stat().st_mode))
+
+
+def update(url: str, change: Callable[[bytes], bytes]) -> None:
+    """Replaces a file's bytes with `change` of them, and loses no other user's update.
+
+    A missing file reads as empty. `change` may be called again, even with its own result.
+    """
+    _check_writable(url)
+    if is_remote(url):
+        filesystem(url).update(url, change)
+        return
+    target = Path(url).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with _locked(target.with_name(f".{target.name}.lock")):
+        write(url, change(read(url) if target.exists() else b""))
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The lock's file stays, and is open to all, whatever its maker's umask."""
+    if not path.exists():
+        # It gets its name only once it has its permissions.
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", suffix=PARTIAL) as new:
+            try:
+                os.chmod(new.name, 0o666)
+                os.link(new.name, path)
+            except FileExistsError:
+                pass
+            except OSError:  # not every file system has links or permissions
+                path.touch()
+    with path.open("r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def _write_locally(target: Path, data: bytes | memoryview, durable: bool) -> None:
@@ -168,6 +216,8 @@ def _write_locally(target: Path, data: bytes | memoryview, durable: bool) -> Non
                 file.flush()
                 os.fsync(file.fileno())
         if mode:
+            with suppress(OSError):  # its group may be how other users reach it
+                os.chown(partial, -1, target.stat().st_gid)
             with suppress(OSError):  # not every file system has permissions
                 partial.chmod(stat.S_IMODE(mode))
         partial.replace(target)

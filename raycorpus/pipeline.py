@@ -135,7 +135,7 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     past = recall_past(runner, config, measured, given.earlier)
     related = relate(runner, config, as_read, measured, past.absent)
     splits = split(runner, config, measured, related, past)
-    denials = deny(runner, config, given.denied, as_read, related.relations)
+    denials = deny(runner, config, given.denied, given.pinned, as_read, blocks, related.relations)
     measured = cap_children(runner, config, measured, related, splits, denials)
     decided = decide(runner, config, measured, related, splits, denials)
     history = history_files(runner, measured, past, [one.kept for one in decided])

@@ -9,6 +9,7 @@ import io
 import os
 import random
 import time
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ import s3fs
 from aiobotocore.session import AioSession
 from botocore import UNSIGNED
 from botocore.parsers import ResponseParserError
-from fsspec.asyn import sync_wrapper
+from fsspec.asyn import sync, sync_wrapper
 
 from raycorpus.errors import UserError
 
@@ -155,6 +156,23 @@ class _FileSystem(s3fs.S3FileSystem):  # type: ignore[misc]
     async def _pipe_file(self, path: str, data: bytes, **options: Any) -> Any:
         # s3fs sends two chunks or more in parts, which a killed writer leaves where no `gc` looks.
         return await super()._pipe_file(path, data, chunksize=_LARGEST_PUT // 2, **options)
+
+    def update(self, url: str, change: Callable[[bytes], bytes]) -> None:
+        """The store refuses the write if another came since the read. Both are then repeated."""
+        place = dict(zip(("Bucket", "Key"), self.split_path(url), strict=False))
+        while True:
+            try:
+                reply = self.call_s3("get_object", **place)
+                data, unchanged = sync(self.loop, reply["Body"].read), {"IfMatch": reply["ETag"]}
+            except FileNotFoundError:
+                data, unchanged = b"", {"IfNoneMatch": "*"}
+            try:
+                self.call_s3("put_object", **place, Body=change(data), **unchanged)
+                return
+            except OSError as error:
+                if error.errno not in (errno.ESTALE, errno.EEXIST):
+                    raise
+            time.sleep(random.uniform(0, 0.1))
 
 
 def connect() -> Any:

@@ -13,9 +13,8 @@ from raycorpus.engine.store import Store
 from raycorpus.errors import UserError
 from raycorpus.release.documents import find_documents, texts_of
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.stages.deny.denylist import read_deny_list
-from raycorpus.stages.deny.witness import witnessed_list
 from raycorpus.stages.publish.cached_texts import block_texts
+from raycorpus.takedown.since import denied_since, workspace_of
 
 Row = dict[str, Any]
 
@@ -30,13 +29,11 @@ CACHE_GONE = (
 
 class TextFinder:
     def __init__(self, release: ReleaseFolder, workspace: str | None = None) -> None:
-        # A workspace that was moved as a whole still has its cache beside its releases.
-        roots = [files.parent(files.parent(release.path)), release.run["workspace"]]
-        root = next((root for root in roots if files.exists(f"{root}/cache")), roots[0])
+        root = workspace_of(release)
         if workspace and not files.exists(f"{(root := files.absolute(workspace))}/cache"):
             raise UserError(f"--workspace: {root} has no folder `cache`. Name the one that has.")
         self._release, self._store = release, Store(f"{root}/cache")
-        self._denied = self._denied_since(root)
+        self._denied = set(denied_since(release, root).to_pylist())
 
     def add_texts(self, rows: list[Row], cut: Callable[[str], str] = str) -> None:
         """Gives each ledger row its `text`, after `cut`, or in `no_text` why it has none."""
@@ -55,18 +52,6 @@ class TextFinder:
             row["text"] = found.get(row["id"])
             if row["text"] is None and not row["no_text"]:
                 row["no_text"] = SEGMENTED if row["status"] == "segmented" else CACHE_GONE
-
-    def _denied_since(self, workspace: str) -> set[str]:
-        """The records that today's deny list reaches, wherever that list now is."""
-        release = self._release
-        urls = {*release.places_of(release.run["deny_list"]), *witnessed_list(workspace)}
-        lists = (read_deny_list(url) for url in sorted(urls))
-        newer = [one.entries for one in lists if one.sha256 != release.info["deny"]["sha256"]]
-        if not any(map(len, newer)):
-            return set()
-        from raycorpus.takedown.affected import find_struck
-
-        return set(find_struck(release, self._store, pa.concat_tables(newer))["id"].to_pylist())
 
 
 def _ids_by_position(release: ReleaseFolder, ids: list[str]) -> dict[int, str]:

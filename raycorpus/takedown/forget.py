@@ -1,64 +1,92 @@
 """Adds records to the deny list, and says what that affects."""
 
+import os
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from raycorpus.arrays import values
 from raycorpus.config.corpus import Config
 from raycorpus.config.load import ConfigLike, load_config
 from raycorpus.engine.store import Store
 from raycorpus.errors import UserError, nearest
 from raycorpus.release.documents import find_documents
-from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.history import releases_in
 from raycorpus.release.records import nearest_record
 from raycorpus.stages.deny.addresses import unmatched
-from raycorpus.stages.deny.denylist import (
-    MOST_URL_CHARS,
-    Entry,
-    add_entries,
-    check_size,
-    entries_table,
-)
+from raycorpus.stages.deny.denylist import DenyList, is_id_request
+from raycorpus.stages.deny.entries import MOST_URL_CHARS, Entry, entries_table, requests_of
+from raycorpus.stages.deny.format_1 import is_format_1_text
 from raycorpus.stages.deny.witness import deny_list_of, leave_witness
-from raycorpus.takedown.affected import STRUCK
-from raycorpus.takedown.learn import follow, unlisted
+from raycorpus.takedown.choices import Choice, choices_for, must_choose
+from raycorpus.takedown.follow import Followed, tables_of
+from raycorpus.takedown.repair import repair_list
+from raycorpus.takedown.stored import History, StoredRelease
+from raycorpus.takedown.urls import masked, url_requests
 
 Names = str | Sequence[str] | None
+MOST_RECORDS_LISTED = 100_000  # for each release
 
 
 def forget(
-    config: ConfigLike, *, id: Names = None, url: Names = None, source: Names = None
+    config: ConfigLike,
+    *,
+    id: Names = None,
+    url: Names = None,
+    source: Names = None,
+    release: str | None = None,
+    all_texts: bool = False,
+    repair: bool = False,
+    overrides: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Denies records by id, those whose URL matches a glob, or whole sources.
 
     Their copies and descendants go with them. Existing releases never change: the result lists
     the tokens that each one holds, and the next build leaves them out.
+
+    An id that has named several texts needs `release`, `all_texts` or the form `ID#FINGERPRINT`.
+    With `repair`, those choose for the ids of a list that raycorpus 0.1.0 swelled.
     """
-    settings = load_config(config)
+    settings = load_config(config, overrides)
     ids, urls, sources = map(_cleaned, (id, url, source))
-    listed, releases = deny_list_of(settings), releases_in(settings.releases_url)
-    _check_asked(settings, releases, ids, urls, sources)
-    asked = entries_table(
-        Entry.model_validate({kind: name})
-        for kind, names in (("id", ids), ("url", urls), ("source", sources))
-        for name in names
+    listed, history = (
+        deny_list_of(settings),
+        History(settings.releases_url, Store(settings.cache_url)),
     )
-    struck, learned = follow(releases, Store(settings.cache_url), asked, read_inputs=True)
-    new = unlisted(asked, listed.entries)
-    _check_held(releases, new["id"].drop_null().to_pylist(), struck)
-    added = pa.concat_tables([new, unlisted(learned, listed.entries)])
-    if len(added):
-        add_entries(settings.deny_url, listed, added)
+    releases, command = history.releases, _command(config, overrides)
+    release = release and _release_name(releases, release)
+    if repair:
+        if urls or sources:
+            raise UserError("--repair takes no --url or --source. Forget those afterwards.")
+        return repair_list(settings, listed, history, ids, release, all_texts, command)
+    _check_asked(settings, releases, ids, urls, sources)
+    choices = choices_for(settings, releases, ids, release)
+    _check_choices(releases, choices, release, all_texts, command)
+    asked = entries_table(
+        [
+            *(Entry(format_version=2, id=id) for id in ids),
+            *url_requests(releases, urls, all_texts, command),
+            *(Entry(format_version=2, source=source) for source in sources),
+        ]
+    )
+    new, roots = _entries(listed, asked, choices)
+    unsure = [choice.id for choice in choices if choice.has_others]
+    followed = Followed(releases, tables_of(listed, roots), unsure, read_inputs=True)
+    added = followed.save(listed, new)
     leave_witness(settings)
+    lost = [
+        r.id for c in choices for text in c.texts if all(r.text is None for r in text) for r in text
+    ]
     return {
         "deny_list": settings.deny_url,
-        "added": len(added),
-        "releases": [_describe(r, s) for r, s in zip(releases, struck, strict=True) if len(s)],
-        "unmatched_urls": unmatched(urls, pa.concat_tables([STRUCK.empty_table(), *struck])["url"]),
-        "texts_not_found": sorted(_lost(struck).intersection(added["id"].to_pylist())),
+        "added": added,
+        "releases": [_describe(r, followed) for r in releases if followed.denied_in(r)],
+        "unmatched_urls": _unmatched(urls, followed),
+        "texts_not_found": sorted({*lost, *followed.lost}) if added else [],
+        "missing_files": history.missing,
     }
 
 
@@ -68,9 +96,21 @@ def _cleaned(given: Names) -> list[str]:
     return list(dict.fromkeys(name.encode(errors="replace").decode().strip() for name in names))
 
 
+def _command(config: ConfigLike, overrides: Sequence[str]) -> str:
+    path = os.fspath(config) if isinstance(config, str | os.PathLike) else "CONFIG"
+    return shlex.join(["raycorpus", "forget", path, *(p for o in overrides for p in ("--set", o))])
+
+
+def _release_name(releases: list[StoredRelease], given: str) -> str:
+    name, names = os.fspath(given).rstrip("/").rpartition("/")[2], [r.name for r in releases]
+    if name not in names:
+        raise UserError(f"The workspace has no release '{name}'; {nearest(name, names)}")
+    return name
+
+
 def _check_asked(
     config: Config,
-    releases: list[ReleaseFolder],
+    releases: list[StoredRelease],
     ids: list[str],
     urls: list[str],
     sources: list[str],
@@ -83,44 +123,84 @@ def _check_asked(
     known = {s.name for s in config.sources}.union(*(release.sources for release in releases))
     for id in ids:
         if id.partition(":")[0] not in known or ":" not in id:
-            _check_held(releases, [id], [])
+            if releases:
+                raise _not_held(releases, id, None)
             raise UserError(
                 f"'{id}' is not SOURCE:RECORD_ID with one of {', '.join(sorted(known))}."
             )
     if unknown := [source for source in sources if source not in known]:
         raise UserError(f"There is no source '{unknown[0]}'; {nearest(unknown[0], known)}")
-    for release in releases:
-        counts = release.info["counts"]["by_source"]
-        check_size(sum(row["records"] for row in counts if row["source"] in sources))
 
 
-def _check_held(releases: list[ReleaseFolder], ids: list[str], struck: list[pa.Table]) -> None:
-    held: set[str] = set()
-    for found in struck if ids else ():
-        plain = pc.binary_join_element_wise(found["source"], found["record_id"], ":")
-        held.update(found["id"].to_pylist(), plain.to_pylist())
-    if releases and (missing := [id for id in ids if id not in held]):
-        raise UserError(
-            f"No release has a record '{missing[0]}', so nothing was forgotten. "
-            + nearest_record(releases[-1], missing[0])
-        )
+def _check_choices(
+    releases: list[StoredRelease],
+    choices: list[Choice],
+    release: str | None,
+    all_texts: bool,
+    command: str,
+) -> None:
+    if releases and (missing := [choice.id for choice in choices if not choice.texts]):
+        raise _not_held(releases, missing[0], release)
+    if not all_texts and (several := [choice for choice in choices if len(choice.texts) > 1]):
+        raise must_choose(several, command, "Nothing was forgotten.")
 
 
-def _lost(struck: list[pa.Table]) -> set[str]:
-    lost, found = (
-        {id for s in struck for id in s["id"].filter(pc.equal(s["is_lost"], is_lost)).to_pylist()}
-        for is_lost in (True, False)
-    )
-    return lost - found
+def _not_held(releases: list[StoredRelease], id: str, name: str | None) -> UserError:
+    hint = "Some files of a release are missing, and it may have been in those."
+    with suppress(UserError):
+        hint = nearest_record(next((r for r in releases if r.name == name), releases[-1]), id)
+    holder = f"Release {name} has no record" if name else "No release has a record"
+    return UserError(f"{holder} '{id}', so nothing was forgotten. {hint}")
 
 
-def _describe(release: ReleaseFolder, struck: pa.Table) -> dict[str, Any]:
-    kept = struck.select(["id", "source", "split"]).filter(pc.equal(struck["status"], "kept"))
-    return {
-        "release": release.path,
-        "records": struck.select(["id", "status", "locator", "why"]).to_pylist(),
-        "tokens": [
-            {"id": d.id, "shard": d.shard.bin, "start": d.start, "end": d.end}
-            for d in find_documents(release, kept.to_pylist())
-        ],
-    }
+def _entries(listed: DenyList, asked: pa.Table, choices: list[Choice]) -> tuple[pa.Table, pa.Table]:
+    """The lines that the list lacks, and all the entries of these requests that are in force."""
+    named = pa.concat_tables([asked.slice(0, 0), *(choice.entries() for choice in choices)])
+    requests = requests_of(asked)
+    is_own = values(pc.is_in(requests_of(listed.entries), requests))
+    own = listed.entries.filter(is_own & ~values(is_format_1_text(listed.entries)))
+    lines = own.filter(pc.and_(own["fingerprint"].is_null(), own["file"].is_null()))
+
+    def said(entries: pa.Table) -> pa.ChunkedArray:
+        in_full = entries["units"].is_valid().cast(pa.string())
+        return pc.binary_join_element_wise(entries["request"], entries["fingerprint"], in_full, " ")
+
+    # An id that was written again is bound only by a line that comes after it.
+    unbound = pa.array([f"id {id}" for id in listed.unbound_ids], pa.string())
+    is_listed = values(pc.is_in(said(named), said(own), skip_nulls=True))
+    is_listed &= ~values(pc.is_in(named["request"], unbound))
+    is_asked = pc.is_in(requests, requests_of(lines))
+    new = pa.concat_tables([asked.filter(pc.invert(is_asked)), named.filter(~is_listed)])
+    own = own.filter(pc.invert(is_id_request(own)))
+    together = pa.concat_tables([asked.filter(is_id_request(asked)), own, new])
+    return new, DenyList(listed.url, together, "").in_force
+
+
+def _unmatched(urls: list[str], followed: Followed) -> list[str]:
+    pending = dict(zip(urls, masked(urls), strict=True))
+    for block, found in (pair for r in followed.releases for pair in followed.denied_in(r)):
+        if pending:
+            held = block.ledger(["url"])["url"].take(found.rows)
+            absent = set(unmatched([*pending, *pending.values()], held))
+            pending = {url: shown for url, shown in pending.items() if {url, shown} <= absent}
+    return list(pending)
+
+
+def _describe(release: StoredRelease, followed: Followed) -> dict[str, Any]:
+    records: list[dict[str, Any]] = []
+    kept: list[dict[str, Any]] = []
+    counts = {"record_count": 0, "kept_count": 0}
+    for block, found in followed.denied_in(release):
+        table = block.ledger(["id", "status", "locator", "source", "split"]).take(found.rows)
+        is_kept = values(pc.equal(table["status"], "kept"))
+        counts["record_count"] += len(table)
+        counts["kept_count"] += int(is_kept.sum())
+        rows = found.rows[: MOST_RECORDS_LISTED - len(records)]
+        shown = table.slice(0, len(rows)).append_column("why", found.details(rows))
+        records += shown.drop_columns(["source", "split"]).to_pylist()
+        kept += shown.select(["id", "source", "split"]).filter(is_kept[: len(rows)]).to_pylist()
+    documents = []
+    with release.tolerating("tokens"):
+        documents = find_documents(release, kept)
+    tokens = [{"id": d.id, "shard": d.shard.bin, "start": d.start, "end": d.end} for d in documents]
+    return {"release": release.path, **counts, "records": records, "tokens": tokens}

@@ -5,8 +5,9 @@ denied text, and a build recomputes whatever it finds missing.
 """
 
 import re
+import shlex
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -16,16 +17,23 @@ from raycorpus import files
 from raycorpus.config.corpus import Config
 from raycorpus.engine.lease import running_since
 from raycorpus.engine.store import Store
-from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.history import releases_in
+from raycorpus.release.layout import DENIED
 from raycorpus.release.origin import input_places
-from raycorpus.stages.deny.denylist import ENTRIES, MOST_ENTRIES, DenyList, add_entries
+from raycorpus.stages.decide.reasons import has_reason
+from raycorpus.stages.deny.bindings import save_bindings
+from raycorpus.stages.deny.denylist import MOST_ENTRIES, DenyList
+from raycorpus.stages.deny.entries import ENTRIES
+from raycorpus.stages.deny.format_1 import SWOLLEN, is_format_1_text, is_swollen
 from raycorpus.stages.deny.witness import deny_list_of
-from raycorpus.stages.publish.cached_texts import block_texts
 from raycorpus.stages.publish.naming import clear_unfinished
-from raycorpus.takedown.learn import follow
+from raycorpus.takedown.blocks import blocks_of
+from raycorpus.takedown.choices import choices_for
+from raycorpus.takedown.follow import Followed, tables_of
+from raycorpus.takedown.learned import MOST_LINES
+from raycorpus.takedown.stored import RUNS, History, StoredRelease
 
 _NAMED_FILE = re.compile(rb'"file":"([0-9a-f]{32})"')
+_TASK_KEY = re.compile(rb"[0-9a-f]{32}")
 _CLOCK_SLACK_SECONDS = 2
 
 
@@ -35,13 +43,19 @@ class Garbage:
 
     config: Config
     listed: DenyList
-    learned: pa.Table = field(default_factory=ENTRIES.empty_table)  # what the list still lacks
     unneeded: dict[str, int] = field(default_factory=dict)
     denied: dict[str, int] = field(default_factory=dict)
     releases: list[str] = field(default_factory=list)
     raw_files: list[str] = field(default_factory=list)
     unchecked_files: list[str] = field(default_factory=list)
+    missing_files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     build_running: bool = False
+    # What the list still lacks: the texts of its unbound ids, and all that follows from it.
+    bindings: pa.Table = field(default_factory=ENTRIES.empty_table)
+    followed: Followed | None = None
+    doubted: set[str] = field(default_factory=set)  # requests from which nothing may be learned
+    added: int = 0
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -50,14 +64,18 @@ class Garbage:
             "releases_with_denied_text": self.releases,
             "raw_files_with_denied_text": self.raw_files,
             "raw_files_changed_since": self.unchecked_files,
-            "added_to_deny_list": len(self.learned),
+            "missing_files": self.missing_files,
+            "added_to_deny_list": self.added,
+            "warnings": self.warnings,
             "build_running": self.build_running,
         }
 
     def remove(self) -> None:
         # The last chance to learn the texts of records that were denied before they were read.
-        if len(self.learned):
-            add_entries(self.config.deny_url, self.listed, self.learned)
+        if self.followed and self.added:
+            self.followed.save(self.listed, self.bindings, self.doubted)
+            moved = replace(self.listed, bound_by_builds=ENTRIES.empty_table())
+            save_bindings(moved, self.config.locate(self.config.workspace))
         clear_unfinished(self.config.releases_url, self.config.cache_url)
         urls = [*self.unneeded, *self.denied]
         # Markers go first, so that an interrupted run leaves none that names a missing file.
@@ -70,51 +88,98 @@ def find_garbage(config: Config) -> Garbage:
     store, garbage = Store(config.cache_url), Garbage(config, deny_list_of(config))
     # Listed before anything else is read, so that whatever a build adds later is never seen.
     markers, blobs = (_listing(f"{store.root}/{folder}") for folder in ("tasks", "blobs"))
+    later_runs = files.names_in(f"{store.root}/{RUNS}")
     since = running_since(store.root)
     garbage.build_running = since is not None
-    releases = releases_in(config.releases_url)
-    needed_tasks = {key for release in releases for key in release.run["tasks"]}
-    quoting: set[str] = set()
-    if len(garbage.listed.entries):
-        struck, learned = follow(releases, store, garbage.listed.entries)
-        # A list that is full must not stand in the way of erasing.
-        garbage.learned = learned.slice(0, MOST_ENTRIES - len(garbage.listed.entries))
-        _add_raw_files(garbage, releases, struck)
-        for release, found in zip(releases, struck, strict=True):
-            quoting |= _files_quoting(release, store, found)
-            # It holds a kept record's text, and may quote any other that it did not yet deny.
-            if not all(found["was_denied"].to_pylist()):
-                garbage.releases.append(release.path)
+    history = History(config.releases_url, store)
+    needed = {key for release in history.releases for run in release.runs for key in run["tasks"]}
+    quoting = _find_denied(garbage, history.releases) if len(garbage.listed.entries) else set()
+    garbage.missing_files = history.missing
 
     def is_young(entry: _Listed) -> bool:
         return since is not None and entry.modified >= since - _CLOCK_SLACK_SECONDS
 
-    wanted = [key for key, entry in markers.items() if key in needed_tasks or is_young(entry)]
     needed_files: set[str] = set()
-    results = dict(zip(wanted, files.overlapped(store.root, store.committed, wanted), strict=True))
-    for key, marker in markers.items():
-        named = {name.decode() for name in _NAMED_FILE.findall(results.get(key) or b"")}
-        if named & quoting:
+    results = files.overlapped(store.root, store.committed, list(markers))
+    for (key, marker), result in zip(markers.items(), results, strict=True):
+        named = {name.decode() for name in _NAMED_FILE.findall(result or b"")}
+        is_live = key in needed or is_young(marker)
+        if is_live and named & quoting:
             garbage.denied[marker.url] = marker.size
-        elif key not in results:
+        elif not (is_live or _is_note(result)):
             garbage.unneeded[marker.url] = marker.size
-        needed_files |= named
+        needed_files |= named if is_live else set()
     for name, blob in blobs.items():
         if name in quoting:
             garbage.denied[blob.url] = blob.size
         elif name not in needed_files and not is_young(blob):
             garbage.unneeded[blob.url] = blob.size
+    for name in set(later_runs) - {f"{release.name}.json" for release in history.releases}:
+        if not name.startswith("."):
+            url = f"{store.root}/{RUNS}/{name}"
+            garbage.unneeded[url] = files.filesystem(url).size(url)
     return garbage
 
 
-def _files_quoting(release: ReleaseFolder, store: Store, struck: pa.Table) -> set[str]:
-    blocks = map(block_texts(store, release.run, "texts").block_of, struck["position"].to_pylist())
-    return {
-        file
-        for block, status in set(zip(blocks, struck["status"].to_pylist(), strict=True))
-        for kind in (("quoted_in", "kept_in") if status == "kept" else ("quoted_in",))
-        for file in release.run["blocks"][block][kind]
-    }
+def _is_note(result: bytes | None) -> bool:
+    """A marker that names no file or task, such as pin's hashes, is small and may be in use."""
+    return result is not None and not (_NAMED_FILE.search(result) or _TASK_KEY.fullmatch(result))
+
+
+def _find_denied(garbage: Garbage, releases: list[StoredRelease]) -> set[str]:
+    """Notes where denied text lies, and returns the cached files that may quote it."""
+    followed = _follow(garbage, releases)
+    quoting: set[str] = set()
+    held: defaultdict[str, set[str]] = defaultdict(set)  # each input's checksums when it held some
+    for release in releases:
+        for block, found in followed.denied_in(release):
+            table = block.ledger(["status", "locator", "reasons"]).take(found.rows)
+            quoting |= block.files_quoting(pc.any(pc.equal(table["status"], "kept")).as_py())
+            # It holds a kept record's text, and may quote any other that it did not yet deny.
+            if not has_reason(table, DENIED).all() and release.path not in garbage.releases:
+                garbage.releases.append(release.path)
+            paths = pc.unique(pc.replace_substring_regex(table["locator"], r":\d+$", ""))
+            for path in paths.to_pylist() if release.knows_inputs else ():
+                for url in input_places(release, block.source, path):
+                    held[url].add(release.inputs[block.source, path]["sha256"])
+    _add_raw_files(garbage, releases, held)
+    # A block whose ledger is missing cannot be checked, so its own files go too.
+    checked = {f for r in releases for block in blocks_of(r) for f in block.files_quoting(True)}
+    places = (place for release in releases for run in release.runs for place in run["blocks"])
+    listed = {file for place in places for file in (*place["quoted_in"], *place.get("kept_in", ()))}
+    return quoting | (listed - checked)
+
+
+def _follow(garbage: Garbage, releases: list[StoredRelease]) -> Followed:
+    listed = garbage.listed
+    choices = choices_for(garbage.config, releases, listed.unbound_ids)
+    unsure = [choice.id for choice in choices if len(choice.texts) > 1]
+    for id in unsure:
+        garbage.warnings.append(
+            f"The deny list's id '{id}' has named several texts, and denies whichever has it. "
+            f"To choose, run `raycorpus forget CONFIG --id {shlex.quote(id)}`."
+        )
+    named = pa.concat_tables(
+        [listed.bound_by_builds, *(c.entries() for c in choices if len(c.texts) == 1)]
+    )
+    # An excerpt leaves its id unbound, so it is met again each time.
+    is_listed = pc.and_(
+        named["unreadable"].is_valid(),
+        pc.is_in(named["fingerprint"], listed.entries["fingerprint"]),
+    )
+    garbage.bindings = named.filter(pc.invert(is_listed))
+    if is_swollen(listed.entries):
+        garbage.warnings.append(SWOLLEN.format(listed.url))
+        garbage.doubted = set(
+            listed.entries["request"].filter(is_format_1_text(listed.entries)).to_pylist()
+        )
+    in_force = replace(listed, bound_by_builds=named).in_force
+    garbage.followed = followed = Followed(releases, tables_of(listed, in_force), unsure)
+    garbage.added = len(garbage.bindings) + sum(map(len, followed.entries(garbage.doubted)))
+    # A list that is full must not stand in the way of erasing.
+    if len(listed.entries) + min(garbage.added, MOST_LINES) > MOST_ENTRIES:
+        garbage.added = 0
+    return followed
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,15 +198,11 @@ def _listing(folder: str) -> dict[str, _Listed]:
     return found
 
 
-def _add_raw_files(garbage: Garbage, releases: list[ReleaseFolder], struck: list[pa.Table]) -> None:
-    """Input files that held a struck record. One that no release has read as it is now may too."""
-    held: defaultdict[str, set[str]] = defaultdict(set)  # its checksums when it did
-    for release, found in zip(releases, struck, strict=True):
-        paths = pc.replace_substring_regex(found["locator"], r":\d+$", "")
-        for source, path in set(zip(found["source"].to_pylist(), paths.to_pylist(), strict=True)):
-            for url in input_places(release, source, path):
-                held[url].add(release.inputs[source, path]["sha256"])
-    seen = {file["sha256"] for release in releases for file in release.inputs.values()}
+def _add_raw_files(
+    garbage: Garbage, releases: list[StoredRelease], held: dict[str, set[str]]
+) -> None:
+    """Input files that held a denied record. One that no release has read as it is now may too."""
+    seen = {file["sha256"] for r in releases if r.knows_inputs for file in r.inputs.values()}
     for url, checksums in sorted(held.items()):
         if url.startswith("hf://"):  # a commit never changes, and erasing waits for no download
             garbage.raw_files.append(url)

@@ -1,126 +1,85 @@
-"""Finds records' texts again, to learn what the deny list must know of them.
+"""Finds what the cache has lost of a block, in the release's shards or in the input files.
 
-`gc` erases whole blocks, so the cache often lacks them. They are then in the release or the inputs.
+`gc` erases whole blocks, so that is common.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.config.privacy import Clean
-from raycorpus.engine.store import Store
+from raycorpus.arrays import place, single
 from raycorpus.errors import UserError
-from raycorpus.release.documents import find_documents, texts_of
-from raycorpus.release.folder import ReleaseFolder
+from raycorpus.kernels import Array
+from raycorpus.release.documents import find_documents
 from raycorpus.release.origin import originals, pinned_file
 from raycorpus.stages.cleaning import clean_texts
-from raycorpus.stages.deny.matching import denial_view
-from raycorpus.stages.publish.cached_texts import block_texts
-from raycorpus.text.fingerprint import fingerprints
-from raycorpus.text.sketch import sketch
-from raycorpus.text.texts import Texts
+from raycorpus.stages.decide.reasons import has_reason
+from raycorpus.takedown.stored import StoredRelease
 
-_BATCH_CHARS = 4 << 20
-_CHARS_PER_RECORD = 100  # so that a batch of very short texts is bounded too
-
-Found = Iterator[tuple[int, str | None]]  # a row of the records, and its text
+Ledger = Callable[[list[str]], pa.Table]  # gives columns of one block
 
 
-def views_of(
-    release: ReleaseFolder, store: Store, records: pa.Table, read_inputs: bool
-) -> pa.Table:
-    """Each record's `fingerprint` and sketch, and whether its text `is_lost`.
+def texts_in_shards(release: StoredRelease, ledger: Ledger) -> pa.Array:
+    """The texts of kept records, which are also those of their exact duplicates."""
+    table = ledger(["id", "status", "split", "duplicate_of", "reasons"])
+    is_exact = has_reason(table, "exact_duplicate")
+    ids = pc.if_else(pc.equal(table["status"], "kept"), table["id"], None)
+    ids = pc.if_else(is_exact, table["duplicate_of"], ids)
+    wanted = (
+        {"id": id, "source": id.partition(":")[0], "split": split}
+        for id, split in zip(ids.to_pylist(), table["split"].to_pylist(), strict=True)
+        if id is not None
+    )
+    found = [pa.table({"id": pa.nulls(0, pa.string()), "text": pa.nulls(0, pa.string())})]
+    documents = []
+    with release.tolerating("tokens"):
+        documents = find_documents(release, wanted)
+    for shard, own in groupby(documents, lambda document: document.shard):
+        numbers, first = np.array([document.number for document in own]), 0
+        with release.tolerating(shard.text), release.parquet(shard.text) as file:
+            for group in range(file.num_row_groups):
+                end = first + file.metadata.row_group(group).num_rows
+                if len(rows := numbers[(numbers >= first) & (numbers < end)] - first):
+                    found.append(file.read_row_group(group, ["id", "text"]).take(rows))
+                first = end
+    held = pa.concat_tables(found)
+    return single(held["text"].cast(pa.large_string()).take(pc.index_in(ids, held["id"])))
 
-    One whose text is lost has the ledger's fingerprint and no sketch.
-    """
-    rows: list[int] = []
-    parts = []
-    for batch in _batches(_texts(release, store, records, read_inputs)):
-        texts = pa.array(list(batch.values()), pa.large_string())
-        masked = Texts(denial_view(Texts(texts)))
-        known = records["fingerprint"].take(pa.array(list(batch), pa.int64()))
-        view = sketch(masked).append_column("is_lost", [pc.and_(texts.is_null(), known.is_valid())])
-        parts.append(
-            view.append_column(
-                "fingerprint", pc.if_else(texts.is_valid(), fingerprints(masked), known)
-            )
+
+def texts_in_inputs(release: StoredRelease, ledger: Ledger, rows: Array) -> pa.Array:
+    """For a whole block: the texts of `rows`, cleaned as the release cleaned them."""
+    table = ledger(["source", "locator", "segment_start", "segment_end"])
+    found = {}
+    for own, _, raw in in_inputs(release, table, rows):
+        cleaned, _ = clean_texts(
+            pa.array([raw], pa.large_string()), release.cleaning, release.edition
         )
-        rows += batch
-    return pa.concat_tables(parts).combine_chunks().take(np.argsort(rows))
+        text = cleaned[0].as_py()
+        for row in own:
+            found[row] = text[
+                table["segment_start"][row].as_py() : table["segment_end"][row].as_py()
+            ]
+    texts = pa.array(list(found.values()), pa.large_string())
+    return place(texts, np.array(list(found), np.int64), len(table))
 
 
-def _batches(found: Found) -> Iterator[dict[int, str | None]]:
-    batch: dict[int, str | None] = {}
-    size = 0
-    for row, text in found:
-        if size > _BATCH_CHARS:
-            yield batch
-            batch, size = {}, 0
-        batch[row] = text
-        size += len(text or "") + _CHARS_PER_RECORD
-    yield batch
-
-
-def _texts(release: ReleaseFolder, store: Store, records: pa.Table, read_inputs: bool) -> Found:
-    """Every row once, from the first place that has its text."""
-    pending = np.ones(len(records), bool)
-
-    def left() -> list[dict[str, Any]]:
-        rows = np.flatnonzero(pending)
-        own = records.take(rows).append_column("row", [rows])
-        return list(own.filter(own["fingerprint"].is_valid()).to_pylist())
-
-    def places() -> Iterator[Found]:
-        yield _cached(release, store, records["position"].to_pylist())
-        # A released text lacks its repeated passages, which a copy that comes back would have.
-        edited = {name for name, source in release.sources.items() if source["repeated_passages"]}
-        yield _released(release, (r for r in left() if r["source"] not in edited))
-        if read_inputs:
-            yield _from_inputs(release, left())
-        yield _released(release, (r for r in left() if r["source"] in edited))
-        yield ((row, None) for row in np.flatnonzero(pending).tolist())
-
-    for found in places():
-        for row, text in found:
-            pending[row] = False
-            yield row, text
-
-
-def _cached(release: ReleaseFolder, store: Store, positions: list[int]) -> Found:
-    rows = {position: row for row, position in enumerate(positions)}
-    cached = block_texts(store, release.run, "texts_as_read", may_be_gone=True)
-    return ((rows[position], text) for position, text in cached.texts(rows))
-
-
-def _released(release: ReleaseFolder, records: Iterable[dict[str, Any]]) -> Found:
-    """Kept records' texts, which are also those of their exact duplicates."""
-    rows, kept = defaultdict(list), []
-    for record in records:
-        if record["status"] == "kept" or record["is_exact_duplicate"]:
-            id = record["duplicate_of"] or record["id"]
-            rows[id].append(record["row"])
-            kept.append({"id": id, "source": id.partition(":")[0], "split": record["split"]})
-    for id, text in texts_of(release, find_documents(release, kept)):
-        yield from ((row, text) for row in rows[id])
-
-
-def _from_inputs(release: ReleaseFolder, records: list[dict[str, Any]]) -> Found:
-    by_file: defaultdict[tuple[str, str], defaultdict[int, list[dict[str, Any]]]]
-    by_file = defaultdict(lambda: defaultdict(list))
-    for record in records:
-        path, _, line = record["locator"].rpartition(":")
-        by_file[record["source"], path][int(line)].append(record)
-    cleaning = Clean(**release.info["config"]["clean"])
-    for (source, path), by_line in by_file.items():
+def in_inputs(
+    release: StoredRelease, table: pa.Table, rows: Array
+) -> Iterator[tuple[list[int], Any, str]]:
+    """The rows at each locator, its record and its raw text, from files that are as pinned."""
+    by_file: dict[tuple[str, str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    wanted = table.select(["source", "locator"]).take(rows).to_pydict().values()
+    for row, source, locator in zip(rows.tolist(), *wanted, strict=True):
+        path, _, line = locator.rpartition(":")
+        by_file[source, path][int(line)].append(row)
+    for (source, path), by_line in by_file.items() if release.knows_inputs else ():
         with suppress(UserError, OSError):  # what stays lost is reported
             url = pinned_file(release, source, path)
-            for line, _, raw in originals(release, source, url, sorted(by_line)):
-                [text] = clean_texts(pa.array([raw], pa.large_string()), cleaning)[0].to_pylist()
-                yield from (
-                    (r["row"], text[r["segment_start"] : r["segment_end"]]) for r in by_line[line]
-                )
+            for number, record, raw in originals(release, source, url, sorted(by_line)):
+                yield by_line[number], record, raw

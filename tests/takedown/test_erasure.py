@@ -1,4 +1,4 @@
-"""Follows the steps in docs/versions.md, then searches every file of the project for the text."""
+"""Follows the steps in docs/takedowns.md, then searches every file of the project for the text."""
 
 import shutil
 from contextlib import suppress

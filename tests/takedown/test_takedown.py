@@ -9,18 +9,13 @@ from raycorpus import UserError
 from raycorpus.config.load import load_config
 from raycorpus.engine.lease import lease
 from raycorpus.engine.store import Store, table_from
-from raycorpus.stages.deny import denylist
 from raycorpus.takedown.forget import forget
 from raycorpus.takedown.gc import find_garbage
 from tests.support import by_id, chinese, data_files, documents, run_cli
+from tests.takedown.steps import denied
 
 BOOK = chinese("book", 1400)
 SECRET, NEAR, FAR = BOOK[:1000], BOOK[70:1070], BOOK[190:1190]
-
-
-def denied(release):
-    rows = by_id(release).values()
-    return {r["id"] for r in rows if any(reason["rule"] == "denied" for reason in r["reasons"])}
 
 
 @pytest.fixture
@@ -222,14 +217,6 @@ def test_without_the_cache_an_exact_copy_is_known_by_its_kept_twin(corpus):
     forget(corpus.config(), id="a:twin")
     corpus.add("a", [{"id": "edited", "text": NEAR}])
     assert denied(corpus.build()) == {"a:edited"}
-
-
-def test_a_source_too_large_for_the_list_is_refused(corpus, monkeypatch):
-    corpus.add("a", documents(3))
-    corpus.build()
-    monkeypatch.setattr(denylist, "MOST_ENTRIES", 2)
-    with pytest.raises(UserError, match="at most 2 entries"):
-        forget(corpus.config(), source="a")
 
 
 def test_a_config_that_lost_its_deny_list_is_refused(corpus):

@@ -21,7 +21,8 @@ _PLACES = {
 def forget(
     config: ConfigPath,
     id: Annotated[
-        list[str] | None, typer.Option(metavar="SOURCE:RECORD_ID", help="One record.")
+        list[str] | None,
+        typer.Option(metavar="SOURCE:RECORD_ID", help="One record. Add #FINGERPRINT to choose."),
     ] = None,
     url: Annotated[
         list[str] | None,
@@ -30,17 +31,38 @@ def forget(
     source: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A whole source.")
     ] = None,
+    release: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take each id as this release has it.")
+    ] = None,
+    all_texts: Annotated[
+        bool, typer.Option("--all-texts", help="Take every text that an id has named.")
+    ] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Lift what raycorpus 0.1.0 denied through reused ids.")
+    ] = False,
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Keep records out of later builds.
 
-    Their copies and their descendants are left out too. Each option may be repeated.
+    Their copies and their descendants are left out too. --id, --url and --source may be repeated.
     """
-    from raycorpus.config.load import load_config
     from raycorpus.takedown import forget as library
 
-    result = library.forget(load_config(config, overrides or ()), id=id, url=url, source=source)
+    result = library.forget(
+        config,
+        id=id,
+        url=url,
+        source=source,
+        release=release,
+        all_texts=all_texts,
+        repair=repair,
+        overrides=overrides or (),
+    )
+    _warn_of_missing(result["missing_files"])
+    if repair:
+        (say_json if as_json else _say_repaired)(result)
+        return
     for glob in result["unmatched_urls"]:
         site = "" if "*" in glob else f" For all below it, forget '{glob.rstrip('/')}/*' too."
         complain(f"Warning: no release has a URL like {glob}. Later builds leave out any.{site}")
@@ -53,16 +75,16 @@ def forget(
     if as_json:
         say_json(result)
         return
-    for release in result["releases"]:
-        _say_affected(release)
+    for affected in result["releases"]:
+        _say_affected(affected)
     say(f"Entries added to {result['deny_list']}: {result['added']:,}.")
     say("Releases never change. Build again for one without them; `raycorpus gc` clears the cache.")
 
 
 def _say_affected(release: dict[str, Any]) -> None:
-    records = release["records"]
+    records, count, kept = (release[key] for key in ("records", "record_count", "kept_count"))
     spans = {span["id"]: (span["shard"], span["start"], span["end"]) for span in release["tokens"]}
-    say(f"{release['release']}: {len(records):,} records, {len(spans):,} of them in its tokens")
+    say(f"{release['release']}: {count:,} records, {kept:,} of them in its tokens")
     say_table(
         ["id", "status", "denied by", "shard", "start", "end"],
         [
@@ -70,9 +92,28 @@ def _say_affected(release: dict[str, Any]) -> None:
             for r in records[:_ROWS_SHOWN]
         ],
     )
-    if len(records) > _ROWS_SHOWN:
-        say(f"and {len(records) - _ROWS_SHOWN:,} more; --json lists all")
+    if count > _ROWS_SHOWN:
+        say(f"and {count - _ROWS_SHOWN:,} more; --json lists {len(records):,}")
     say()
+
+
+def _say_repaired(result: dict[str, Any]) -> None:
+    if not result["backup"]:
+        say(f"{result['deny_list']} needs no repair.")
+        return
+    if lifted := result["lifted"]:
+        say_table(list(lifted[0]), [list(text.values()) for text in lifted[:_ROWS_SHOWN]])
+    if len(lifted) > _ROWS_SHOWN:
+        say(f"and {len(lifted) - _ROWS_SHOWN:,} more, which are in the backup")
+    say(f"Texts no longer denied: {len(lifted):,}. Entries left: {result['entries']:,}.")
+    say(f"The list as it was is in {result['backup']}. Build again to get the records back.")
+
+
+def _warn_of_missing(urls: list[str]) -> None:
+    if urls:
+        more = [f"and {len(urls) - _ROWS_SHOWN:,} more"] * (len(urls) > _ROWS_SHOWN)
+        heading = "Warning: these files of releases are missing, so what they held is not checked:"
+        complain("\n  ".join([heading, *urls[:_ROWS_SHOWN], *more]))
 
 
 def gc(
@@ -99,6 +140,9 @@ def gc(
         for key, heading in _PLACES.items():
             if summary[key]:
                 say("\n  ".join([f"\n{heading}:", *summary[key]]))
+    _warn_of_missing(garbage.missing_files)
+    for warning in garbage.warnings:
+        complain(f"Warning: {warning}")
     if garbage.build_running:
         complain("A build is running, so its new entries stay. Run gc again when it has ended.")
     if not dry_run:

@@ -15,10 +15,14 @@ def export(
     layout: Annotated[str, typer.Option("--format", help="nanogpt, nanotron or jsonl.")],
     as_json: AsJson = False,
 ) -> None:
-    """Write a release in another trainer's layout."""
+    """Write a release in another trainer's layout.
+
+    Documents that were denied after the release was built are left out.
+    """
+    from raycorpus.takedown.since import denied_since
     from raycorpus.training.export import export
 
-    receipt = export(raycorpus.Release(release), folder, layout)
+    receipt = export(raycorpus.Release(release), folder, layout, denied_since)
     if as_json:
         say_json(receipt)
         return

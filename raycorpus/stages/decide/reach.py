@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from raycorpus.arrays import values
 from raycorpus.kernels import Array
+from raycorpus.release.layout import DENIED
 from raycorpus.stages.decide.members import Members
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF, reasons
 
@@ -26,6 +27,9 @@ def reach(members: Members, lineage: pa.Table, rule: str, outcomes: pa.Table) ->
     family, found = values(members.table["family"]), []
     reached, carriers = struck | known_copies, struck.copy()
     fresh = np.flatnonzero(reached)
+    document = values(outcomes["document"])
+    is_segment = document != members.nodes
+    is_cut = np.isin(members.nodes, document[is_segment])
 
     def record(rows: Array, relation: str, relatives: Array) -> None:
         detail = pc.binary_join_element_wise(relation, members.ids.take(relatives), "")
@@ -33,7 +37,11 @@ def reach(members: Members, lineage: pa.Table, rule: str, outcomes: pa.Table) ->
         reached[rows] = True
 
     while len(fresh):
-        original, _ = members.originals(np.flatnonzero(np.isin(family, family[fresh])), carriers)
+        rows = np.flatnonzero(np.isin(family, family[fresh]))
+        original, _ = members.originals(rows, carriers, loosely=rule == DENIED)
+        if rule == DENIED:
+            # A document can be near its own largest segment, whose denial must spare the others.
+            original[is_cut & is_segment[original]] = -1
         copies = np.flatnonzero((original >= 0) & ~reached)
         record(copies, COPY_OF, original[copies])
         pending, parent_of = [*fresh, *copies], {}

@@ -1,1 +1,1 @@
-"""The deny list: what it holds, and which records it strikes."""
+"""The deny list: what it holds, and which records it denies."""

@@ -3,6 +3,7 @@
 The scheme, a leading `www.`, a trailing slash, letter case and percent-encoding make no difference.
 """
 
+import hashlib
 import re
 from urllib.parse import unquote_to_bytes
 
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from raycorpus.arrays import single, values
-from raycorpus.stages.deny.lookup import positions_in
+from raycorpus.stages.deny.lookup import Column, rows_in
 
 _WILDCARD = re.compile(r"(\*|\?(?![\w.%\[\]-]+=))")  # a `?` that starts a query is only itself
 _SCHEME = r"[a-z][a-z0-9+.-]*://"
@@ -29,23 +30,39 @@ class Addresses:
     """Whole addresses are looked up, and only globs with a wildcard are tried on each URL."""
 
     def __init__(self, globs: list[str]) -> None:
-        whole = [glob.strip() for glob in globs if not has_wildcard(glob)]
+        whole = [None if has_wildcard(glob) else glob.strip() for glob in globs]
         self._whole = _bare(_folded(pa.array(whole, pa.string())))
-        self._patterns: list[str] = []
-        for pattern in sorted(_pattern(glob) for glob in globs if has_wildcard(glob)):
-            if self._patterns and len(self._patterns[-1]) + len(pattern) < _PATTERN_CHARS:
-                self._patterns[-1] += f"|{pattern}"
-            else:
-                self._patterns.append(pattern)
+        self._patterns = {i: _pattern(glob) for i, glob in enumerate(globs) if has_wildcard(glob)}
+        self._groups: list[list[int]] = []
+        size = _PATTERN_CHARS
+        for i in sorted(self._patterns, key=self._patterns.__getitem__):
+            if (size := size + len(self._patterns[i]) + 1) > _PATTERN_CHARS:
+                size = len(self._patterns[i])
+                self._groups.append([])
+            self._groups[-1].append(i)
 
-    def match(self, urls: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
-        if not (len(self._whole) or self._patterns):
-            return np.zeros(len(urls), bool)
+    def find(self, urls: Column) -> NDArray[np.int64]:
+        """For each URL, the position of a glob that it matches, or -1."""
+        if not len(self._whole):
+            return np.full(len(urls), -1)
         folded = _folded(pc.utf8_trim_whitespace(single(urls)))
-        found = values(positions_in(_bare(folded), self._whole).is_valid())
-        for pattern in self._patterns:
-            found |= _matches(folded, pattern)
+        found = rows_in(_bare(folded), self._whole)
+        pending = [(group, np.arange(len(urls))) for group in self._groups]
+        while pending:  # the URLs that match a group are tried on each half of it
+            group, rows = pending.pop()
+            rows = rows[found[rows] < 0]
+            rows = rows[_matches(folded.take(rows), "|".join(self._patterns[i] for i in group))]
+            if len(group) == 1:
+                found[rows] = group[0]
+            elif len(rows):
+                pending += [(group[len(group) // 2 :], rows), (group[: len(group) // 2], rows)]
         return found
+
+
+def address_hashes(urls: Column) -> pa.Array:
+    """What the list keeps of an address that holds a secret."""
+    bare = _bare(_folded(pc.utf8_trim_whitespace(single(urls)))).to_pylist()
+    return pa.array([u and hashlib.sha256(u.encode()).hexdigest() for u in bare], pa.string())
 
 
 def _folded(urls: pa.Array) -> pa.Array:
@@ -73,7 +90,7 @@ def _pattern(glob: str) -> str:
     return "".join(parts)
 
 
-def unmatched(globs: list[str], urls: pa.ChunkedArray) -> list[str]:
+def unmatched(globs: list[str], urls: Column) -> list[str]:
     """The globs that match none of `urls`."""
     held = _folded(pc.utf8_trim_whitespace(single(urls)))
     wholes = _bare(_folded(pa.array(globs, pa.string())))

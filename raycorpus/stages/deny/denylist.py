@@ -2,58 +2,103 @@
 
 import hashlib
 import io
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
-from typing import Any, Self
+from typing import IO, Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
-from filelock import FileLock
-from platformdirs import user_cache_path
-from pydantic import BaseModel, Field, ValidationError, model_validator
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pydantic import ValidationError
 
 from raycorpus import files
+from raycorpus.arrays import values
 from raycorpus.config.faults import describe
 from raycorpus.errors import UserError, nearest, refuse_newer
 from raycorpus.stages.deny.addresses import has_wildcard
+from raycorpus.stages.deny.entries import (
+    ENTRIES,
+    FORMAT_VERSION,
+    Entry,
+    entries_table,
+    is_number,
+    lines_of,
+    plain_ids,
+)
 
-FORMAT_VERSION = 1
 MOST_ENTRIES = 1_000_000
 MOST_WILDCARD_URLS = 10_000
-MOST_URL_CHARS = 8192
-ENTRIES = pa.schema(
-    dict.fromkeys(("url", "source", "id", "fingerprint"), pa.string())
-    | {"sketch": pa.binary(256), "numbers": pa.uint64(), "copy_of": pa.string()}
-)
-_BATCH = 4096  # entries that are Python objects at one time
-
-
-class Entry(BaseModel, extra="forbid", frozen=True, defer_build=True):
-    """A pattern (`url` or `source`) or one record (`id`, with what is known of its text)."""
-
-    format_version: int = FORMAT_VERSION
-    url: str | None = Field(default=None, pattern=r"\S", max_length=MOST_URL_CHARS)
-    source: str | None = None
-    id: str | None = None
-    fingerprint: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
-    sketch: str | None = Field(default=None, pattern="^[0-9a-f]*$", min_length=512, max_length=512)
-    numbers: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
-    copy_of: str | None = None  # a copy is denied, but its own near copies are not
-
-    @model_validator(mode="after")
-    def _check_kind(self) -> Self:
-        if [self.url, self.source, self.id].count(None) != 2:
-            raise ValueError("give exactly one of id, url and source")
-        if self.id is not None and ":" not in self.id:
-            raise ValueError(f"the id '{self.id}' would deny nothing: write SOURCE:RECORD_ID")
-        return self
 
 
 @dataclass(frozen=True)
 class DenyList:
-    entries: pa.Table
+    url: str
+    entries: pa.Table  # a row for each line
     sha256: str  # of its lines, however they end
+    # The texts that builds found for ids that had none.
+    bound_by_builds: pa.Table = field(default_factory=ENTRIES.empty_table)
+
+    @cached_property
+    def unbound_ids(self) -> list[str]:
+        """The requested ids whose text is not known yet. Only these deny by id."""
+        rows = pa.concat_tables([self.entries, self.bound_by_builds])
+        asked = np.flatnonzero(values(is_id_request(rows)))
+        if not len(asked):
+            return []
+        last = _last_bindings(rows)
+        ids, versions = (rows[name].take(asked).to_pylist() for name in ("id", "format_version"))
+        # A person may write an id again, for the record that has it now.
+        unbound = (
+            id
+            for row, id, version in zip(asked.tolist(), ids, versions, strict=True)
+            if last.get(id, -1) < (0 if version else row)
+        )
+        return list(dict.fromkeys(unbound))
+
+    @property
+    def in_force(self) -> pa.Table:
+        """What records are matched against, apart from the side files."""
+        rows = pa.concat_tables([self.entries, self.bound_by_builds])
+        is_unbound = pc.is_in(rows["id"], pa.array(self.unbound_ids, pa.string()))
+        return rows.filter(pc.or_(pc.invert(is_id_request(rows)), is_unbound))
+
+    def side_files(self, entries: pa.Table | None = None) -> list[str]:
+        """The URLs of the files that the list, or these of its entries, name."""
+        names = (self.entries if entries is None else entries)["file"].drop_null().to_pylist()
+        return [f"{files.parent(_behind_links(self.url))}/{name}" for name in names]
+
+
+def is_id_request(entries: pa.Table) -> pa.ChunkedArray:
+    return pc.and_(entries["id"].is_valid(), entries["fingerprint"].is_null())
+
+
+def _last_bindings(entries: pa.Table) -> dict[str, int]:
+    """For each id, the last row that binds it to a text."""
+    rows = entries.select(["id", "request", "format_version"])
+    rows = rows.append_column("row", [np.arange(len(rows))])
+    has_text = values(entries["fingerprint"].is_valid())
+    # An unreadable record may yet be repaired, so its id stays in force if it can be trusted.
+    is_fickle = pc.or_kleene(entries["reused_id"], is_number(entries["id"])).fill_null(False)
+    has_text &= values(pc.or_(entries["unreadable"].is_null(), is_fickle))
+    is_new = values(pc.equal(rows["format_version"], FORMAT_VERSION).fill_null(False))
+    is_own = values(pc.and_(entries["copy_of"].is_null(), entries["descendant_of"].is_null()))
+    binds = (has_text & is_own & is_new) | values(entries["file"].is_valid())
+    new = rows.filter(binds & values(pc.starts_with(rows["request"], "id ").fill_null(False)))
+    old = rows.filter(has_text & values(entries["masking"].is_valid()))
+    last: dict[str, int] = {}
+    for ids, at in (
+        (pc.utf8_slice_codeunits(new["request"], len("id ")), new["row"]),
+        (old["id"], old["row"]),
+        (plain_ids(old["id"]), old["row"]),
+    ):
+        for id, row in zip(ids.to_pylist(), at.to_pylist(), strict=True):
+            last[id] = max(row, last.get(id, 0))
+    return last
 
 
 def deny_summary(listed: DenyList) -> dict[str, Any]:
@@ -61,37 +106,33 @@ def deny_summary(listed: DenyList) -> dict[str, Any]:
     return {"entries": len(listed.entries), "sha256": listed.sha256}
 
 
-def entries_table(entries: Iterable[Entry]) -> pa.Table:
-    rows = (
-        vars(entry)
-        | {
-            "sketch": entry.sketch and bytes.fromhex(entry.sketch),
-            "numbers": int(entry.numbers or "0", 16),
-        }
-        for entry in entries
-    )
-    batches = iter(lambda: list(islice(rows, _BATCH)), [])
-    return pa.Table.from_batches((pa.RecordBatch.from_pylist(b, ENTRIES) for b in batches), ENTRIES)
-
-
 def read_deny_list(url: str) -> DenyList:
     digest = hashlib.sha256()
 
     def parsed() -> Iterator[Entry]:
-        for count, (number, line) in enumerate(_lines(url), 1):
-            check_size(count)
+        lines = numbered_lines(_opened(url)) if files.exists(url) else ()
+        for count, (number, line) in enumerate(lines, 1):
+            _check_size(count)
             yield _parse(line, url, number)
             digest.update(f"{line}\n".encode())
 
     entries = entries_table(parsed())
     _check_wildcards(entries)
-    return DenyList(entries, digest.hexdigest())
+    listed = DenyList(url, entries, digest.hexdigest())
+    for side in listed.side_files():
+        if not files.exists(side):
+            raise UserError(f"{url} names {side}, which is missing. Copy its folder with the list.")
+    return listed
 
 
-def _lines(url: str) -> Iterator[tuple[int, str]]:
-    if files.exists(url):
-        with io.TextIOWrapper(files.open_file(url), "utf-8-sig", "surrogateescape") as text:
-            yield from ((n, line.strip()) for n, line in enumerate(text, 1) if not line.isspace())
+def _opened(url: str) -> IO[bytes]:
+    """A remote list comes in one request, because a takedown may replace it between two."""
+    return io.BytesIO(files.read(url)) if files.is_remote(url) else files.open_file(url)
+
+
+def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
+    with io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text:
+        yield from ((n, line.strip()) for n, line in enumerate(text, 1) if not line.isspace())
 
 
 def _parse(line: str, url: str, number: int) -> Entry:
@@ -109,30 +150,46 @@ def _parse(line: str, url: str, number: int) -> Entry:
     raise UserError(f"{where}: {problem}\nMend the line; a build never skips part of a deny list.")
 
 
-def add_entries(url: str, listed: DenyList, added: pa.Table) -> None:
+def add_entries(listed: DenyList, added: pa.Table) -> None:
     """Appends to the file as it is by now, so that two takedowns at once both hold."""
-    check_size(len(listed.entries) + len(added))
+    _check_size(len(listed.entries) + len(added))
     _check_wildcards(pa.concat_tables([listed.entries, added]))
-    with FileLock(user_cache_path("raycorpus", ensure_exists=True) / "deny.lock"):
-        data = bytearray(files.read(url) if files.exists(url) else b"")
-        data += b"\n" * (data[-1:] not in b"\n")
-        for batch in added.to_batches(_BATCH):
-            data += b"".join(map(_line, batch.to_pylist()))
-        files.write(url, memoryview(data))
+
+    def appended(data: bytes) -> bytes:
+        since = islice(numbered_lines(io.BytesIO(data)), len(listed.entries), None)
+        known = {line.encode(errors="replace") for _, line in since}
+        new = (line + b"\n" for line in dict.fromkeys(lines_of(added)) if line not in known)
+        return b"".join([data, b"\n" * (data[-1:] not in b"\n"), *new])
+
+    files.update(listed.url, appended)
 
 
-def _line(entry: dict[str, Any]) -> bytes:
-    sketch = entry["sketch"]
-    entry |= {"sketch": sketch and sketch.hex(), "numbers": sketch and f"{entry['numbers']:016x}"}
-    known = {name: value for name, value in entry.items() if value is not None}
-    return orjson.dumps({"format_version": FORMAT_VERSION} | known) + b"\n"
+def write_side_file(list_url: str, entries: pa.Table, request: str) -> Entry:
+    """Stores one request's entries beside the list, and returns the line that names them."""
+    sink = pa.BufferOutputStream()
+    pq.write_table(entries, sink, compression="zstd", use_dictionary=["request", "copy_of"])
+    data, place = memoryview(sink.getvalue()), _behind_links(list_url)
+    name = f"{place.rpartition('/')[2]}.d/{hashlib.sha256(data).hexdigest()}.hashes"
+    files.write_shared(f"{files.parent(place)}/{name}", data)
+    return Entry(format_version=2, file=name, request=request)
 
 
-def check_size(entries: int) -> None:
+def read_side_file(url: str) -> pa.Table:
+    data = files.read(url)
+    if hashlib.sha256(data).hexdigest() not in url.rpartition("/")[2]:
+        raise UserError(f"{url}, a part of the deny list, is damaged. Restore it from a copy.")
+    return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+
+
+def _behind_links(url: str) -> str:
+    return url if files.is_remote(url) or not os.path.islink(url) else os.path.realpath(url)
+
+
+def _check_size(entries: int) -> None:
     if entries > MOST_ENTRIES:
         raise UserError(
-            f"A deny list holds at most {MOST_ENTRIES:,} entries. To leave out more records than "
-            "that, remove them from the inputs, or block their URLs under `filters`."
+            f"A deny list holds at most {MOST_ENTRIES:,} lines. To leave out more records than "
+            "that, forget their source or a pattern for their URLs."
         )
 
 

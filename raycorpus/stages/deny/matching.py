@@ -1,121 +1,194 @@
-"""Which records a deny list strikes by themselves. Lineage is followed elsewhere."""
+"""Which records a deny list's entries deny by themselves. Lineage is followed elsewhere."""
 
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import offsets_of, place, run_starts, single, to_matrix, values
-from raycorpus.config.privacy import Clean
-from raycorpus.kernels import Array, frozen
-from raycorpus.stages.cleaning import clean_texts
+from raycorpus.arrays import values
+from raycorpus.kernels import Array
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
-from raycorpus.stages.deny.addresses import Addresses
-from raycorpus.stages.deny.lookup import Column, positions_in
-from raycorpus.stages.relate.names import text_names
-from raycorpus.text.similarity import Variants, band_keys, band_width, find_originals
-from raycorpus.text.texts import Texts
+from raycorpus.stages.deny.addresses import Addresses, address_hashes
+from raycorpus.stages.deny.copies import TextIndex
+from raycorpus.stages.deny.denylist import is_id_request
+from raycorpus.stages.deny.entries import is_number, plain_ids, requests_of, with_columns
+from raycorpus.stages.deny.lookup import Column, rows_in
+from raycorpus.stages.deny.matches import Matches, Reach
+from raycorpus.stages.deny.overlap import overlapping
+from raycorpus.stages.deny.runs import RunIndex
+from raycorpus.stages.deny.views import Records, View
+from raycorpus.text.fingerprint import BLANK
 
-# Raising `dedup.threshold` must not let a forgotten text's near copies back in.
-STRICTEST_THRESHOLD = 0.8
-_ROW_BITS = np.uint64((1 << 24) - 1)  # of a band's key, which give way to its entry's row
-
-
-def denial_view(texts: Texts) -> pa.Array:
-    """Texts as the deny list knows them: masked, whatever a build's own cleaning does."""
-    return clean_texts(texts.strings, Clean())[0]
+LargestNumber = Callable[[str], int | None]  # among the ids that a source has now
 
 
 class Matcher:
-    """Indexes the entries once, so that a block's cost hardly grows with the list."""
+    """`unsure_ids` are unbound ids that have named several texts."""
 
-    def __init__(self, entries: pa.Table, threshold: float) -> None:
-        self.entries = entries.combine_chunks()
-        self._threshold = min(threshold, STRICTEST_THRESHOLD)
-        self._sources = pc.unique(entries["source"].drop_null())
-        self._addresses = Addresses(entries["url"].drop_null().to_pylist())
+    def __init__(
+        self, entries: pa.Table, threshold: float, unsure_ids: Collection[str] = ()
+    ) -> None:
+        entries = with_columns(entries, request=requests_of(entries))
 
-    def by_name(self, records: pa.Table) -> pa.ChunkedArray:
-        """Why each record is denied by its `url`, `source`, `id`, `record_id` or missing parent."""
-        ids = self.entries["id"]
-        # Holders of a repeated upstream id have a suffix, which comes and goes with the others.
-        plain = pc.binary_join_element_wise(records["source"], records["record_id"], ":")
-        entry = pc.coalesce(positions_in(records["id"], ids), positions_in(plain, ids))
-        as_listed = pc.fill_null(_worded(COPY_OF, self.entries["copy_of"].take(entry)), "id")
-        return pc.coalesce(
-            pc.if_else(self._addresses.match(records["url"]), "url", None),
-            pc.if_else(pc.is_in(records["source"], self._sources), "source", None),
-            pc.if_else(entry.is_valid(), as_listed, None),
-            self._by_missing_parent(records["unresolved_parents"]),
+        def where(marked: Array) -> pa.Table:
+            return entries if marked.all() else entries.filter(marked)
+
+        def has(column: str) -> Array:
+            return values(entries[column].is_valid())
+
+        self._urls, self._secret_urls = (
+            where(has("url") & ~has("url_sha256")),
+            where(has("url_sha256")),
         )
+        self._addresses = Addresses(self._urls["url"].to_pylist())
+        self._sources, self._ids = where(has("source")), where(values(is_id_request(entries)))
+        self._unsure = pa.array(list(unsure_ids), pa.string())
+        self._texts = where(has("fingerprint"))
+        self._blanks = where(values(pc.equal(entries["fingerprint"], BLANK).fill_null(False)))
+        readable = has("fingerprint") & ~has("unreadable")
+        self._wholes = TextIndex(where(readable & ~has("masking") & ~has("document")), threshold)
+        self._segments = TextIndex(where(readable & has("document")), threshold)
+        self.format_1 = TextIndex(where(has("masking")), threshold)
 
-    def _by_missing_parent(self, unresolved: pa.ChunkedArray) -> pa.Array:
-        """A child stays denied after its parent has been erased from the inputs."""
-        ids, missing = self.entries["id"], pc.list_flatten(unresolved)
-        if not len(missing):
-            return pa.nulls(len(unresolved), pa.string())
-        parent = pc.coalesce(positions_in(missing, ids), positions_in(missing, self._record_ids))
-        rows = values(pc.list_parent_indices(unresolved).filter(parent.is_valid()))
-        return place(_worded(DESCENDANT_OF, ids.take(parent.drop_null())), rows, len(unresolved))
+    def match(self, records: Records, found: Matches, largest: LargestNumber) -> None:
+        self.by_name(records, found)
+        if not len(self._texts) or (found.reach == Reach.NEAR_COPIES).all():
+            return
+        for index, views in (
+            (self._wholes, records.views),
+            (self.format_1, records.format_1_views),
+            (self._segments, records.views),
+        ):
+            if len(index.entries):
+                self._by_text(records, found, index, views)
+        self._by_blank_text(records, found)
+        segments = self._segments.entries
+        at = overlapping(records, segments, self._segments.threshold)
+        add_copies(found, segments, at, Reach.DESCENDANTS)
+        if len(rows := np.flatnonzero(values(records.table["excerpt"].is_valid()))):
+            at = np.full(len(records), -1)
+            at[rows] = self._runs.quoted(View(lambda: records.table["excerpt"]).take(rows).texts)
+            add_copies(found, self._texts, at, Reach.DESCENDANTS)
+        self._by_missing_parent(records, found, largest)
 
-    def by_text(self, fingerprints: Column, sketches: pa.Table) -> pa.ChunkedArray:
-        """For each record, "copy of" the entry whose text it repeats exactly or nearly, or null."""
-        same = positions_in(text_names(fingerprints), self.entries["fingerprint"])
-        return _worded(COPY_OF, pc.coalesce(self.entries["id"].take(same), self.near(sketches)))
+    def by_name(self, records: Records, found: Matches) -> None:
+        def add(relation: str, entries: pa.Table, at: Array) -> None:
+            rows = np.flatnonzero(at >= 0)
+            named = entries.select(["id", "request"]).take(at[rows])
+            is_unsure = values(pc.is_in(named["id"], self._unsure))
+            reach = np.where(is_unsure, Reach.RECORD, Reach.NEAR_COPIES)
+            found.add(rows, reach, relation, None, named["request"])
 
-    def near(self, sketches: pa.Table) -> pa.Array:
-        """For each record, the id of an entry whose text it nearly repeats, or null."""
-        rows = np.flatnonzero(values(sketches["sketch_hash"]))
-        own = frozen(to_matrix(sketches["sketch"], np.uint16)[rows])
-        known = self.entries.take(self._sharing_a_band(own))
-        if not (count := len(known)):
-            return pa.nulls(len(sketches), pa.string())
-        original, _ = find_originals(
-            frozen(np.vstack([to_matrix(known["sketch"], np.uint16), own])),
-            Variants(
-                np.concatenate([values(known["numbers"]), values(sketches["numbers"])[rows]]),
-                np.concatenate([np.zeros(count, bool), values(sketches["short"])[rows]]),
-                np.zeros(count + len(rows), np.float32),
-            ),
-            np.array([0, count + len(rows)]),
-            self._threshold,
-            np.arange(count + len(rows)) < count,
-        )
-        original = original[count:]
-        return place(known["id"].take(original[original >= 0]), rows[original >= 0], len(sketches))
+        table = records.table
+        add("url", self._urls, self._addresses.find(table["url"]))
+        if len(secret := self._secret_urls):
+            add("url", secret, rows_in(address_hashes(table["url"]), secret["url_sha256"]))
+        add("source", self._sources, rows_in(table["source"], self._sources["source"]))
+        for ids in (table["id"], records.plain_ids) if len(self._ids) else ():
+            add("id", self._ids, rows_in(ids, self._ids["id"]))
 
-    def _sharing_a_band(self, sketches: Array) -> Array:
-        """The rows of the only entries that any of these sketches can be near."""
-        keys = np.sort(self._keys_of(sketches), axis=None)
-        keys = keys[run_starts(keys)]
-        first = np.searchsorted(self._bands, keys)
-        counts = np.searchsorted(self._bands, keys | _ROW_BITS, "right") - first
-        met = np.repeat(first - offsets_of(counts)[:-1], counts) + np.arange(counts.sum())
-        shared = np.zeros(len(self.entries), bool)
-        shared[self._bands[met] & _ROW_BITS] = True
-        return np.flatnonzero(shared)
+    def _by_text(
+        self, records: Records, found: Matches, index: TextIndex, views: list[View]
+    ) -> None:
+        entries, of_segments = index.entries, index is self._segments
+        as_copy = Reach.DESCENDANTS if of_segments else Reach.EXACT_COPIES
 
-    def _keys_of(self, sketches: Array) -> Array:
-        keys: Array = band_keys(sketches, band_width(self._threshold))
-        keys &= ~_ROW_BITS
-        return keys
+        def spare_cut(at: Array) -> Array:
+            # A document can be near its own largest segment, whose denial must spare the others.
+            return np.where(records.is_cut, -1, at) if of_segments else at
+
+        for number, view in enumerate(views):
+            at = spare_cut(index.same(view))
+            rows, at = np.flatnonzero(at >= 0), at[at >= 0]
+            # Only the text as read is learned in full: unrelated texts may be edited into one.
+            is_copy = index.is_copy[at] | (number > 0) | of_segments
+            reach = np.where(is_copy, as_copy, Reach.NEAR_COPIES)
+            if len(rows):
+                _add_same(records, found, entries, view, rows, at, reach)
+        for view in views:
+            add_copies(found, entries, spare_cut(index.near(view)), as_copy)
+
+    def _by_blank_text(self, records: Records, found: Matches) -> None:
+        """A blank text is a copy of nothing, so its entry denies only the record with its id."""
+        if len(self._blanks):
+            ids = pc.if_else(
+                pc.equal(records.views[0].fingerprints, BLANK), records.plain_ids, None
+            )
+            at = rows_in(ids, plain_ids(self._blanks["id"]))
+            request = self._blanks["request"].take(at[at >= 0])
+            found.add(np.flatnonzero(at >= 0), Reach.DESCENDANTS, "id", None, request)
+
+    def _by_missing_parent(self, records: Records, found: Matches, largest: LargestNumber) -> None:
+        """A child is denied even if it arrives after its parent was erased from the inputs."""
+        unresolved = records.table["unresolved_parents"]
+        if not len(missing := pc.list_flatten(unresolved)):
+            return
+        parents, qualified, upstream = self._parents
+        at = rows_in(missing, qualified)
+        at = np.where(at < 0, rows_in(missing, upstream), at)
+        rows, named = values(pc.list_parent_indices(unresolved))[at >= 0], at[at >= 0]
+        ids, is_erased = qualified.take(named), np.ones(len(named), bool)
+        for i in np.flatnonzero(values(is_number(ids))):
+            # With row numbers as ids, it is the last one that goes missing, whichever row went.
+            source, _, number = ids[i].as_py().partition(":")
+            is_erased[i] = (last := largest(source)) is None or last > int(number)
+        parents = parents.take(named[is_erased])
+        found.add(rows[is_erased], Reach.NEAR_COPIES, DESCENDANT_OF, *parents.columns)
 
     @cached_property
-    def _bands(self) -> Array:
-        """Each band key of each listed sketch, in order, with its row in the low bits."""
-        sketches = single(self.entries["sketch"])
-        keys = self._keys_of(to_matrix(sketches, np.uint16))
-        keys |= np.arange(len(keys), dtype=np.uint64)[:, None]
-        keys[values(sketches.is_null())] = 0
-        flat = keys.reshape(-1)
-        flat.sort()
-        return flat[np.searchsorted(flat, _ROW_BITS, "right") :]
+    def _parents(self) -> tuple[pa.Table, Column, Column]:
+        """The entries whose ids have meant only them, and those ids as a child may give them."""
+        texts = self._texts.select(["id", "request"]).filter(self._texts["reused_id"].is_null())
+        parents = pa.concat_tables([self._ids.select(["id", "request"]), texts])
+        ids = plain_ids(parents["id"])
+        return parents, ids, pc.replace_substring_regex(ids, "^[^:]*:", "", max_replacements=1)
 
     @cached_property
-    def _record_ids(self) -> pa.ChunkedArray:
-        return pc.replace_substring_regex(self.entries["id"], "^[^:]*:", "", max_replacements=1)
+    def _runs(self) -> RunIndex:
+        return RunIndex(self._texts)
 
 
-def _worded(relation: str, ids: Column) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(relation, ids, "")
+def _add_same(
+    records: Records,
+    found: Matches,
+    entries: pa.Table,
+    view: View,
+    rows: Array,
+    at: Array,
+    reach: Array,
+) -> None:
+    """A record with both the text and the id of an entry keeps that entry's reason."""
+    wanted = view.fingerprints.take(rows)
+    names = entries.select(["id", "fingerprint", "copy_of", "descendant_of", "request"])
+    alike = names.filter(pc.is_in(names["fingerprint"], wanted))
+    own = rows_in(
+        _joined(wanted, records.plain_ids.take(rows)),
+        _joined(alike["fingerprint"], plain_ids(alike["id"])),
+    )
+    mine, entry = rows[own >= 0], alike.take(own[own >= 0])
+    for relation, via in ((DESCENDANT_OF, entry["descendant_of"]), (COPY_OF, entry["copy_of"])):
+        has = values(via.is_valid())
+        level, request = reach[own >= 0][has], entry["request"].filter(has)
+        found.add(mine[has], level, relation, via.drop_null(), request)
+    found.add(mine, reach[own >= 0], "id", None, entry["request"])
+    first = names.take(at)
+    found.add(rows, reach, COPY_OF, pc.coalesce(first["copy_of"], first["id"]), first["request"])
+
+
+def add_copies(found: Matches, entries: pa.Table, at: Array, reach: Reach) -> None:
+    """`at` is a row of `entries` for each record, or -1."""
+    rows = np.flatnonzero(at >= 0)
+    own = entries.select(["id", "copy_of", "request"]).take(at[rows])
+    found.add(rows, reach, COPY_OF, pc.coalesce(own["copy_of"], own["id"]), own["request"])
+
+
+def largest_number(record_ids: Column) -> int | None:
+    numbers = record_ids.filter(is_number(pc.binary_join_element_wise(":", record_ids, "")))
+    largest: int | None = pc.max(numbers.cast(pa.int64())).as_py()
+    return largest
+
+
+def _joined(fingerprints: Column, ids: Column) -> Column:
+    return pc.binary_join_element_wise(fingerprints, ids, " ")

@@ -7,14 +7,17 @@ config whose list was deleted, or not renamed, copied or uploaded with it, is re
 from raycorpus import files
 from raycorpus.config.corpus import Config
 from raycorpus.errors import UserError
-from raycorpus.stages.deny.denylist import FORMAT_VERSION, DenyList, read_deny_list
+from raycorpus.stages.deny.bindings import with_bindings
+from raycorpus.stages.deny.denylist import DenyList, read_deny_list
 
 _WITNESS = "forgotten.json"
+_FORMAT_VERSION = 1
 
 
 def leave_witness(config: Config) -> None:
-    witness = {"format_version": FORMAT_VERSION, "deny_list": config.deny_url}
-    files.write_json(f"{config.locate(config.workspace)}/{_WITNESS}", witness)
+    witness = {"format_version": _FORMAT_VERSION, "deny_list": config.deny_url}
+    if witnessed_list(workspace := config.locate(config.workspace)) != [config.deny_url]:
+        files.write_json(f"{workspace}/{_WITNESS}", witness)
 
 
 def witnessed_list(workspace: str) -> list[str]:
@@ -34,4 +37,4 @@ def deny_list_of(config: Config) -> DenyList:
             f"Records of this workspace were forgotten in {written}, but {problem}, or name it "
             "in `deny`. To deny nothing, make an empty file there."
         )
-    return read_deny_list(url)
+    return with_bindings(read_deny_list(url), config.locate(config.workspace))

@@ -12,10 +12,16 @@ from raycorpus import UserError
 from raycorpus.arrays import from_matrix
 from raycorpus.stages.deny import denylist
 from raycorpus.stages.deny.addresses import Addresses
-from raycorpus.stages.deny.denylist import Entry, add_entries, entries_table, read_deny_list
-from raycorpus.stages.deny.matching import Matcher
+from raycorpus.stages.deny.copies import TextIndex
+from raycorpus.stages.deny.denylist import add_entries, read_deny_list
+from raycorpus.stages.deny.entries import Entry, entries_table
+from raycorpus.stages.deny.views import View
 
 LINES = ['{"id": "a:张三"}', '{"url": "a.example/*"}']
+
+
+def matches(globs, urls):
+    return (Addresses(globs).find(urls) >= 0).tolist()
 
 
 @pytest.mark.parametrize(
@@ -32,7 +38,7 @@ def test_a_list_is_the_same_however_an_editor_saved_it(tmp_path, saved):
     (tmp_path / "deny.jsonl").write_bytes(saved.encode())
     listed = read_deny_list(url)
     assert listed.sha256 == hashlib.sha256(("\n".join(LINES) + "\n").encode()).hexdigest()
-    add_entries(url, listed, entries_table([Entry(id="b:1")]))
+    add_entries(listed, entries_table([Entry(id="b:1")]))
     assert read_deny_list(url).entries["id"].to_pylist() == ["a:张三", None, "b:1"]
 
 
@@ -64,7 +70,7 @@ def test_takedowns_at_once_all_reach_the_list_behind_a_link(tmp_path):
     (link := tmp_path / "deny.jsonl").symlink_to("shared.jsonl")
     empty, ids = read_deny_list(str(link)), {f"a:{i}" for i in range(16)}
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda id: add_entries(str(link), empty, entries_table([Entry(id=id)])), ids))
+        list(pool.map(lambda id: add_entries(empty, entries_table([Entry(id=id)])), ids))
     assert set(read_deny_list(str(tmp_path / "shared.jsonl")).entries["id"].to_pylist()) == ids
 
 
@@ -78,7 +84,7 @@ def test_takedowns_at_once_all_reach_the_list_behind_a_link(tmp_path):
 def test_a_url_matches_however_a_browser_shows_it(glob):
     same = ["https://a.example/张三", "http://WWW.a.example/%E5%BC%A0%E4%B8%89/"]
     others = ["https://a.example/李四", "https://a.example/%D5%C5", None]
-    assert Addresses([glob]).match(pa.array(same + others)).tolist() == [True] * 2 + [False] * 3
+    assert matches([glob], pa.array(same + others)) == [True] * 2 + [False] * 3
 
 
 def test_what_is_no_wildcard_matches_only_itself():
@@ -86,7 +92,7 @@ def test_what_is_no_wildcard_matches_only_itself():
         ["a.example/p?id=1", "a.example/p/id=1", "a.example/%D5%C5", "a.example/%C0%EE"]
     )
     globs = ["a.example/p?id=1", "a.example/%d5%c5", "a.example/%2A"]
-    assert Addresses(globs).match(urls).tolist() == [True, False, True, False]
+    assert matches(globs, urls) == [True, False, True, False]
 
 
 @given(
@@ -95,13 +101,13 @@ def test_what_is_no_wildcard_matches_only_itself():
 )
 def test_globs_match_as_fnmatch_does(globs, urls):
     expected = [any(fnmatchcase(url, glob) for glob in globs) for url in urls]
-    assert Addresses(globs).match(pa.array(urls, pa.string())).tolist() == expected
+    assert matches(globs, pa.array(urls, pa.string())) == expected
 
 
 def test_each_of_many_patterns_matches():
     globs = [f"site{i}.example/*/page" for i in range(0, 4000, 2)]
     urls = pa.array(f"https://site{i}.example/x/page" for i in range(4000))
-    assert Addresses(globs).match(urls).tolist() == [True, False] * 2000
+    assert Addresses(globs).find(urls).tolist() == [-1 if i % 2 else i // 2 for i in range(4000)]
 
 
 def test_near_copies_are_those_that_comparing_every_pair_finds():
@@ -110,11 +116,13 @@ def test_near_copies_are_those_that_comparing_every_pair_finds():
     edited = generator.random(listed.shape) < generator.choice([0.03, 0.5], (500, 1))
     records = np.where(edited, ~listed, listed)[::-1]
     entries = [Entry(id=f"a:{i}", sketch=row.tobytes().hex()) for i, row in enumerate(listed)]
-    sketches = {"sketch": from_matrix(records), "short": np.zeros(500, bool)}
+    sketches = {"sketch": from_matrix(records)}
+    sketches |= dict.fromkeys(("short", "formulaic"), np.zeros(500, bool))
     sketches |= dict.fromkeys(("sketch_hash", "numbers"), np.ones(500, np.uint64))
-    found = Matcher(entries_table([Entry(source="b"), *entries]), 0.8).near(pa.table(sketches))
+    view = View(list, load_sketches=lambda: pa.table(sketches))
+    found = TextIndex(entries_table([Entry(source="b"), *entries]), 0.8).near(view)
     shares = (records[:, None] == listed).mean(axis=2)
-    assert found.to_pylist() == [f"a:{s.argmax()}" if s.max() >= 0.8 else None for s in shares]
+    assert found.tolist() == [s.argmax() + 1 if s.max() >= 0.8 else -1 for s in shares]
 
 
 @pytest.mark.parametrize(
@@ -127,4 +135,4 @@ def test_near_copies_are_those_that_comparing_every_pair_finds():
     ],
 )
 def test_a_wildcard_stands_for_no_more_and_no_less(glob, denied, spared):
-    assert Addresses([glob]).match(pa.array([denied, spared])).tolist() == [True, False]
+    assert matches([glob], pa.array([denied, spared])) == [True, False]

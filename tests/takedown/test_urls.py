@@ -1,0 +1,30 @@
+import shutil
+
+import pytest
+
+from raycorpus import UserError
+from tests.support import chinese
+from tests.takedown.steps import denied, deny_list, forget
+
+URLS = [f"https://a.example/page?token=s3cr3t{i}0123456789abcdef" for i in range(2)]
+URLS.append("https://reader:hunter2secret@b.example/page")
+
+
+@pytest.mark.parametrize("has_cache", [True, False])
+def test_a_url_with_a_secret_is_forgotten_raw_or_masked(corpus, has_cache):
+    def crawl(seed):
+        records = [{"id": i, "text": chinese(f"{seed}{i}"), "url": u} for i, u in enumerate(URLS)]
+        corpus.add("a", records)
+        return corpus.build()
+
+    shown = crawl("first").ledger(["url"])["url"].to_pylist()
+    if not has_cache:
+        shutil.rmtree(corpus.folder / "work/cache")
+    if shown[0] == shown[1]:
+        with pytest.raises(UserError, match="2 addresses are masked"):
+            forget(corpus, url=shown[0])
+    result = forget(corpus, url=[URLS[0], shown[2]])
+    assert [record["id"] for record in result["releases"][0]["records"]] == ["a:0", "a:2"]
+    assert not result["unmatched_urls"]
+    assert not any(secret in deny_list(corpus).read_text() for secret in ("s3cr3t", "hunter2"))
+    assert denied(crawl("second")) == {"a:0", "a:2"}
