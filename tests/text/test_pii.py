@@ -78,7 +78,11 @@ def test_any_text_stays_valid_and_changes_only_by_masks(texts):
 
 
 @pytest.mark.parametrize(
-    "piece", ["1", "@", ".", "a@", "1.", "a.", "sk-", "eyJ", "2001:x", "\\u", "a dot ", "a-"]
+    "piece",
+    [
+        *("1", "@", ".", "a@", "1.", "a.", "sk-", "eyJ", "2001:x", "\\u", "a dot ", "a-"),
+        *("%40", "&#64;", "://a:/", "&key=", "手提", "A1"),
+    ],
 )
 def test_long_hostile_runs_finish_unchanged(piece):
     text = piece * 200_000 + "@"

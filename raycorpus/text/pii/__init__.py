@@ -1,1 +1,1 @@
-"""Masks personal data and secrets. `kinds.py` says what they look like."""
+"""Masks personal data and secrets. The modules in `kinds/` say what they look like."""

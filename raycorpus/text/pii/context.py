@@ -31,6 +31,7 @@ _QUANTITY = words(
     r"|人次|[次股](?![东票份日])|%|[=×÷] ?\d"
     r"|(?:bytes?|bits?|[kmg]i?b|[mn]s|hz|dollars|dlrs|yuan|usd|rmb|cny)\b)"
 )
+HAN = words("[一-鿿]")
 _URL = words(r"(?://|www\.)[!#-'*+\--;=?-Z_a-z~]*\Z")
 
 
@@ -54,6 +55,10 @@ class Found:
     def after(self) -> str:
         end = self._span[1]
         return plain(self._data, end, min(end + _AFTER_BYTES, self._high)).lower()
+
+    @cached_property
+    def line_before(self) -> str:
+        return self.before.rpartition("\n")[2]
 
     def follows(self, cue: re.Pattern[str]) -> bool:
         """Whether `cue` stands shortly before the match."""

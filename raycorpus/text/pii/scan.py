@@ -2,6 +2,7 @@
 
 In a view, full-width characters are narrow, every space is " " and every dash "-", zero-width
 characters are gone, and JSON escapes are decoded, because quarantine excerpts are raw JSON.
+What a view shows is part of edition 1 (see `rules.py`), so decode more only for new triggers.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raycorpus.kernels import Array, kernel
+from raycorpus.text.pii.escapes import decode
 from raycorpus.text.texts import Ragged
 
 
@@ -20,6 +22,7 @@ class Trigger(NamedTuple):
     before: int
     after: int
     one_word: bool = False  # whitespace ends the window sooner
+    layers: int = 0  # of percent escapes and HTML character references, decoded in the view
 
 
 # The scan finds these two by their shape.
@@ -30,6 +33,7 @@ _MOST_SEPARATORS = 3
 
 _NUMBER, _COLON, _LITERAL = 1, 2, 4
 _SKIPPED = 0x200B
+_ANY_BYTE = ~np.uint64(0)
 
 
 class View(NamedTuple):
@@ -50,19 +54,26 @@ class Scanner:
         pairs[:0x30, 0x30:0x3A] = pairs[0x3A:, 0x30:0x3A] = pairs[0xBC, 0x90:0x9A] = _NUMBER
         pairs[list(b"0123456789abcdefABCDEF"), ord(":")] = _COLON
         pairs[ord("\\"), ord("u")] = _NUMBER
+        # For each pair, a bit for each byte (modulo 64) that may come before it.
+        leaders = np.where(pairs, _ANY_BYTE, np.uint64(0))
         for row, (literal, _) in enumerate(literals):
             self._reversed[row, : len(literal)] = list(literal[::-1])
-            pairs[literal[-2] if len(literal) > 1 else slice(None), literal[-1]] |= _LITERAL
-        self._pairs = pairs.ravel()
+            pair = literal[-2] if len(literal) > 1 else slice(None), literal[-1]
+            pairs[pair] |= _LITERAL
+            leaders[pair] |= np.uint64(1 << literal[-3] % 64) if len(literal) > 2 else _ANY_BYTE
+        self._pairs, self._leaders = pairs.ravel(), leaders.ravel()
 
     def views(self, utf8: Ragged) -> dict[Trigger, View]:
         margins = np.array([(t.before, t.after, t.one_word) for t in self.triggers])
         literals = (self._reversed, self._ending, self._lengths, self._owners)
-        windows = _find_windows(*utf8, self._pairs, *literals, margins)
+        windows = _find_windows(*utf8, self._pairs, self._leaders, *literals, margins)
         views = {}
         for index, trigger in enumerate(self.triggers):
             points, origins = _view(utf8.items, windows[windows[:, 0] == index])
-            views[trigger] = View(points.tobytes().decode("utf-32-le"), origins)
+            text = points.tobytes().decode("utf-32-le")
+            for _ in range(trigger.layers):
+                text, origins = decode(text, origins)
+            views[trigger] = View(text, origins)
         return views
 
 
@@ -138,13 +149,26 @@ def _read_number(data: Array, at: int, end: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _next_flagged(data: Array, pairs: Array, start: int, low: int, end: int) -> int:
+def _next_flagged(data: Array, pairs: Array, leaders: Array, start: int, low: int, end: int) -> int:
     """The loop that sees every byte. It is alone so that it compiles tightly."""
     pair = np.uint64(data[start - 1]) if start > low else np.uint64(0)
-    for at in range(np.uint64(start), np.uint64(end)):
-        pair = (pair << np.uint64(8) | np.uint64(data[at])) & np.uint64(0xFFFF)
-        if pairs[pair]:
-            return np.int64(at)  # type: ignore[return-value]
+    at, eight = np.uint64(start), np.uint64(8)
+    while at < np.uint64(end):
+        if at + eight <= np.uint64(end):  # one branch for eight bytes, as few are flagged
+            ahead, flags = pair, np.uint8(0)
+            for step in range(8):
+                ahead = (ahead << eight | np.uint64(data[at + np.uint64(step)])) & np.uint64(0xFFFF)
+                flags |= pairs[ahead]
+            if not flags:
+                at, pair = at + eight, ahead
+                continue
+        for _ in range(min(8, end - int(at))):
+            pair = (pair << eight | np.uint64(data[at])) & np.uint64(0xFFFF)
+            if pairs[pair]:
+                leader = np.uint64(data[max(int(at) - 2, low)] & 63)
+                if leaders[pair] >> leader & np.uint64(1):
+                    return np.int64(at)  # type: ignore[return-value]
+            at += np.uint64(1)
     return end
 
 
@@ -153,6 +177,7 @@ def _find_windows(
     data: Array,
     offsets: Array,
     pairs: Array,
+    leaders: Array,
     literals: Array,
     ending: Array,  # the rows of `literals` that end in each byte
     lengths: Array,
@@ -190,7 +215,7 @@ def _find_windows(
     for text in range(len(offsets) - 1):
         low, high = offsets[text], offsets[text + 1]
         unread = low  # numbers before this byte have been read
-        at = _next_flagged(data, pairs, low, low, high)
+        at = _next_flagged(data, pairs, leaders, low, low, high)
         while at < high:
             byte = _byte(data, at)
             flags = pairs[(_byte(data, at - 1) << 8 if at > low else 0) | byte]
@@ -211,7 +236,7 @@ def _find_windows(
                     same += 1
                 if same == lengths[row]:
                     note(owners[row], at + 1 - same, at + 1, low, high)
-            at = _next_flagged(data, pairs, at + 1, low, high)
+            at = _next_flagged(data, pairs, leaders, at + 1, low, high)
     return np.array(found).reshape(-1, 3)
 
 

@@ -2,8 +2,9 @@
 
 import re
 
+from raycorpus.text.pii.constants import is_constant
 from raycorpus.text.pii.context import Found, words
-from raycorpus.text.pii.rules import GAP, Kind, number_rule
+from raycorpus.text.pii.rules import GAP, Exemption, Kind, number_rule
 
 _CUE = words(
     r"(?<![显顯网網声聲])卡|[账帐賬帳][号户號戶]|[银銀工农農建招]行|[银銀][联聯]|[汇匯][款至到入]|[转轉][账帐賬帳]"
@@ -49,9 +50,20 @@ def _is_card(found: Found) -> bool:
     return found.text[:2] == "62" or not (found.text[0] == "2" or _COMPUTED.search(found.before))
 
 
+def _is_a_constant(found: Found) -> bool:
+    """A number of UnionPay's length and prefix is too likely a card."""
+    is_unionpay = found.text.startswith("62") and len(found.text) in (16, 19)
+    return is_constant(found) and not (is_unionpay or _CUE.search(found.before + found.after))
+
+
 _FIRST, _GROUP = r"[2-9]\d{3}", rf"(?:{GAP}\d{{4}})"
 _PATTERNS = (
     rf"{_FIRST}(?:\d{{10,15}}|{_GROUP}{{2}}{GAP}\d{{2,4}}|[ -]\d{{6}}[ -]\d{{4,5}})",
     rf"{_FIRST}(?:{_GROUP}{{3}}{GAP}?\d{{1,3}}|\d\d[ -]\d{{10,13}})",
 )
-KIND = Kind("bank card numbers", [number_rule(pattern, _is_card) for pattern in _PATTERNS], rank=2)
+KIND = Kind(
+    "bank card numbers",
+    [number_rule(pattern, _is_card) for pattern in _PATTERNS],
+    rank=2,
+    exemptions=[Exemption(_is_a_constant, since=2)],
+)

@@ -1,7 +1,11 @@
 """E-mail addresses, plain or disguised, but not the logins and file names that look like them."""
 
+import re
+
 from raycorpus.text.pii.context import Found, words
-from raycorpus.text.pii.rules import Kind, Rule
+from raycorpus.text.pii.domains import TOP_LEVEL_DOMAINS
+from raycorpus.text.pii.kinds.password import PASSWORD_CHARACTER, USER
+from raycorpus.text.pii.rules import AT_SIGN, Exemption, Kind, Rule, also_escaped
 from raycorpus.text.pii.scan import Trigger
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏ"
@@ -37,26 +41,84 @@ def _is_mailbox(found: Found) -> bool:
     return not (is_login or is_product or _NOT_A_MAILBOX.search(found.text))
 
 
-KIND = Kind(
-    "e-mail addresses",
-    [
-        Rule(
-            Trigger(("@", "＠", r"\u0040", r"\uff20"), 512, 512, one_word=True),
-            rf"{_LOCAL}\\?@(?:{_DOMAIN})",
-            _is_mailbox,
-        ),
-        Rule(
-            Trigger(("[at]", "(at)", "[AT]", "(AT)"), 80, 128),
-            rf"{_LOCAL} ?[\[(](?i:at)[\])] ?{_SPELLED_DOMAIN}",
-        ),
-        Rule(
-            Trigger(tuple(f"#{name}." for name in _PROVIDERS), 128, 16, one_word=True),
-            rf"{_LOCAL}#\w+\.(?:com(?:\.cn)?|cn|net)\b",
-        ),
-        Rule(  # "look at example dot com" is no address, so these need a word that says so
-            Trigger((" @ ", " dot", " DOT"), 128, 128),
-            rf"{_LOCAL} (?:@|(?i:at)(?= [\w.-]{{1,63}} (?i:dot) )) (?!\d+\.\d){_SPELLED_DOMAIN}",
-            lambda found: found.follows(_CUE),
-        ),
-    ],
+# Also where the next word touches it, as in `a@163.comQQ` and `a@hku.hkTel`.
+_USUAL_ENDING = re.compile(
+    r"[.。](?:(?i:com|net|org|edu|gov|cn|hk|tw)(?![a-z_])|com(?:.?\Z|[A-Z])"
+    r"|(?:com|net|org|cn|hk|tw)(?:qq|tel|fax|phone|mail|http|www|wap)|xn--|[一-鿿])"
 )
+_JUST_LABELLED = words(r"(?:[邮郵信]箱|[电電][邮郵]|\be-?mail|\bmailto)[ :=为為是<]{1,4}\Z")
+_OBJECT = words(r"(?:self|cls|this)\.(?!com\b|org\b)|(?:np|jnp|torch|tf)\.(?!com|org|net|edu|gov)")
+_ATTRIBUTE = re.compile(r"\.(?:data|dot|mT|mH|py|foo|bar)\Z")  # also top-level domains
+_CALLED = words(r"\((?:[)'\"]|-?\d\d?[,)])|\[:")
+_METHOD_OR_DOMAIN = words(r"\.(?:to|mm|mv|map|run|post|group|new|next|call|select|save)\Z")
+_ASSIGNED = words(r"(?:[\w\])] [-+*]?= |\breturn )[(-]*\Z")
+_USER_BEFORE = words(rf"{USER}{PASSWORD_CHARACTER}*\Z")
+_MESSAGE_ID_BEFORE = words(r"\b(?:message-id|content-id|in-reply-to)\b[^<@]{0,16}<\Z")
+
+
+def _is_code(found: Found) -> bool:
+    """A matrix product, a decorator that touches the word before it, or a name with a variant."""
+    name, sign, domain = (part.strip() for part in found.text.partition("@"))
+    if not sign or " " in domain or _JUST_LABELLED.search(found.before):
+        return False
+    if _OBJECT.match(domain):
+        return True
+    if _USUAL_ENDING.search(domain) or domain.lower().partition(".")[0] in _PROVIDERS:
+        return False
+    if domain.lower().rpartition(".")[2] not in TOP_LEVEL_DOMAINS:
+        return not _ends_before_a_sentence(domain)
+    is_short = len(name.removesuffix(".T")) <= 2
+    return bool(
+        _CALLED.match(found.after)
+        or (found.after.startswith("(") and _METHOD_OR_DOMAIN.search(domain))
+        or _ATTRIBUTE.search(domain)
+        or (is_short and _ASSIGNED.search(found.before))
+    )
+
+
+def _ends_before_a_sentence(domain: str) -> bool:
+    """As in `a@uni-bonn.de.Please`, where the space after the full stop was lost."""
+    *labels, last = domain.split(".")
+    return len(labels) > 1 and len(labels[-1]) == 2 and last.istitle()
+
+
+def _is_a_password_and_host(found: Found) -> bool:
+    is_example = found.text.lower().startswith(("password@", "pass@")) and found.before[-1:] == ":"
+    return is_example or ("@" in found.text and bool(_USER_BEFORE.search(found.before)))
+
+
+def _is_a_message_id(found: Found) -> bool:
+    return bool(_MESSAGE_ID_BEFORE.search(found.before))
+
+
+_RULES = [
+    *also_escaped(Rule(AT_SIGN, rf"{_LOCAL}\\?@(?:{_DOMAIN})", _is_mailbox)),
+    *also_escaped(  # a page or a picture that is named after an address
+        Rule(
+            AT_SIGN,
+            rf"{_LOCAL}@(?:[\w-]{{1,63}}+\.){{1,6}}(?:com|net|org|edu|cn|hk|tw)"
+            r"(?=\.(?:png|jpe?g|gif|json|html)\b)",
+            since=2,
+        )
+    ),
+    Rule(
+        Trigger(("[at]", "(at)", "[AT]", "(AT)"), 80, 128),
+        rf"{_LOCAL} ?[\[(](?i:at)[\])] ?{_SPELLED_DOMAIN}",
+    ),
+    Rule(
+        Trigger(tuple(f"#{name}." for name in _PROVIDERS), 128, 16, one_word=True),
+        rf"{_LOCAL}#\w+\.(?:com(?:\.cn)?|cn|net)\b",
+    ),
+    Rule(  # "look at example dot com" is no address, so these need a word that says so
+        Trigger((" @ ", " dot", " DOT"), 128, 128),
+        rf"{_LOCAL} (?:@|(?i:at)(?= [\w.-]{{1,63}} (?i:dot) )) (?!\d+\.\d){_SPELLED_DOMAIN}",
+        lambda found: found.follows(_CUE),
+    ),
+]
+_EXEMPTIONS = [
+    Exemption(_is_code, since=2),
+    Exemption(_is_a_password_and_host, since=2),
+    Exemption(_is_a_message_id, since=2),
+]
+
+KIND = Kind("e-mail addresses", _RULES, exemptions=_EXEMPTIONS, field_rules=_RULES)

@@ -1,9 +1,10 @@
-"""Phone numbers: mainland, international and North American ones, and any with a label."""
+"""Phone numbers: Chinese, international and North American ones, and any with a label."""
 
 import re
 
-from raycorpus.text.pii.context import Found, words
-from raycorpus.text.pii.rules import GAP, Kind, Rule, number_rule
+from raycorpus.text.pii.constants import is_constant
+from raycorpus.text.pii.context import HAN, Found, words
+from raycorpus.text.pii.rules import GAP, Exemption, Kind, Rule, number_rule
 from raycorpus.text.pii.scan import Trigger
 
 _CUE = words(
@@ -88,6 +89,7 @@ _RULES = [
         rf"{_NOT_A_MOBILE}(?:\((?!\+?\d{{1,4}}\)))?"
         rf"(?P<value>\(?\+?\d{_NEXT_DIGIT}{{6,14}})(?!\d|\.\d)",
         _is_labelled_phone,
+        first="[电電手座传傳热熱专專致联聯TtFfWwPpMm]",
     ),
     Rule(  # and those listed after it
         _LABELLED,
@@ -96,4 +98,84 @@ _RULES = [
     ),
 ]
 
-KIND = Kind("phone numbers", _RULES, rank=1)
+# Taiwan, Hong Kong and Macau. Their shortest numbers need triggers of their own.
+_TAIWAN_LINE = r"[2-9]\d{2,3}[ -]?\d{4}"
+_TAIWAN_AREA = Trigger(
+    tuple(f"0{area}{end}" for area in (*"2345678", "37", "49", "82", "89") for end in "-)）"), 8, 40
+)
+_MORE_LABELS = """手提 行動 市話 市话 請電 请电 電洽 电洽 洽詢 查詢 聯絡 联络 聯繫 連絡 联系 請打
+    撥打 拨打 mobile Cell: ontact otline whatsapp Whatsapp"""
+_LOCAL_LABEL = (
+    r"(?:[电電市][话話]|(?<!款)手[机機提]|行動|[传傳]真|[热熱专專][线線]|[致請请][电電]|[电電]洽"
+    r"|[洽查]詢|[联聯連][系繫络絡]|[請撥拨]打"
+    r"|\b(?:tel|(?:tele)?phone|fax|mob(?:ile)?|cell(?=:)|contact|hotline|whatsapp)\b)"
+)
+_LISTED_NUMBERS = r"(?:[\d+() -]{8,20}(?:\([^\d()]{1,8}\))? ?(?:[、,;/或及]|or) ?){0,4}\Z"
+_RIGHT_AFTER_LABEL = words(
+    rf"{_LOCAL_LABEL}(?:[号號][码碼]?| no| number| ?\([^\d()]{{1,8}}\))?[] :.为為是】*|]{{0,6}}"
+    + _LISTED_NUMBERS
+)
+_SOON_AFTER_LABEL = words(rf"{_LOCAL_LABEL}(?:(?!qq)[^\d\n。]){{0,12}}{_LISTED_NUMBERS}")
+_RANGE = re.compile(r"(?:19|20)\d\d[ -]?(?:19|20)\d\d|\d{3}0-\d{3}0")
+_ANY_CUE = words(rf"{_CUE.pattern}|{_LOCAL_LABEL}|phone|mobile|sms|\btel|[号號][码碼]")
+_FILE_NAME = words(r"[a-z]/\|\.[a-z]\w{1,3}\b")
+
+
+def _is_regional_phone(found: Found) -> bool:
+    """Bare digits could be anything, so they need Chinese or a cue around them."""
+    if found.text.isdigit() and not (
+        HAN.search(found.line_before + found.after) or found.follows(_ANY_CUE)
+    ):
+        return False
+    is_a_reference = found.before.rstrip().endswith("第")  # of an official letter
+    return not (is_a_reference or _RANGE.fullmatch(found.text[-9:])) and _is_unchained_phone(found)
+
+
+def _is_local_phone(found: Found) -> bool:
+    """Two groups of four may stand a few words after the label, as after a person's name."""
+    if found.after[:1].isdigit():  # the window ended inside a longer number
+        return False
+    label = _SOON_AFTER_LABEL if " " in found.text else _RIGHT_AFTER_LABEL
+    return bool(
+        label.search(found.before)
+        and not (_DATE.fullmatch(found.text) or _RANGE.fullmatch(found.text))
+        and not re.match(r" ?[部台万萬亿億元次条條]|[ -]\d{4}\b(?![ -]\d{4})", found.after)
+        and _is_phone(found)
+    )
+
+
+def _is_a_constant(found: Found) -> bool:
+    """Bare digits that code computes with, or that name a file."""
+    is_a_file = found.text.isdigit() and _FILE_NAME.match(f"{found.before[-2:]}|{found.after}")
+    return bool(is_a_file or is_constant(found)) and not _ANY_CUE.search(found.line_before)
+
+
+_REGIONAL_RULES = [
+    number_rule(
+        rf"09\d\d(?:{GAP}?\d{{3}}{GAP}?\d{{3}}|\.\d{{3}}\.\d{{3}})|09[ -]\d{{4}}[ -]?\d{{4}}"
+        r"|0[24] [2-9]\d{3} \d{4}"
+        rf"|(?:\((?:00)?85[23]\)|(?:00)?85[23](?=[ -])){GAP}?[2-9]\d{{3}}[ -]?\d{{4}}"
+        rf"|(?:\((?:00)?886\)|(?:00)?886(?=[ -])){GAP}?"
+        rf"(?:0?9\d\d[ -]?\d{{3}}[ -]?\d{{3}}|\(?0?[2-8]\)?[ -]?{_TAIWAN_LINE})",
+        _is_regional_phone,
+        since=2,
+    ),
+    Rule(
+        _TAIWAN_AREA,
+        rf"(?=[(0])(?<![\d.])(?:(?:\(0[2-8]\){GAP}?|0[2-8]-){_TAIWAN_LINE}"
+        r"|(?:\(0(?:37|49|82|89)\) ?|0(?:37|49|82|89)-)[2-9]\d{2}-?\d{3,4})(?!\d|\.\d)",
+        _is_regional_phone,
+        since=2,
+    ),
+    *(
+        Rule(labels, r"[2-9](?<![\d.].)\d{3}[ -]?\d{4}(?!\d|\.\d)", _is_local_phone, since=2)
+        for labels in (_LABELLED, Trigger((*_MORE_LABELS.split(), "tel "), 0, 96))
+    ),
+]
+
+KIND = Kind(
+    "phone numbers",
+    [*_RULES, *_REGIONAL_RULES],
+    rank=1,
+    exemptions=[Exemption(_is_a_constant, since=2)],
+)

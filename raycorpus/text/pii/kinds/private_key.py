@@ -14,4 +14,4 @@ _RULES = [
     )
 ]
 
-KIND = Kind("private keys", _RULES)
+KIND = Kind("private keys", _RULES, field_rules=_RULES)
