@@ -1,7 +1,10 @@
 """Finds a ledger row by its id, URL or locator, or else the name that was probably meant."""
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
+
+import pyarrow as pa
 
 from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
@@ -28,9 +31,32 @@ def find_record(
 ) -> tuple[dict[str, Any], list[str]]:
     """The record that `asked` names, a kept one if it names several, and the ids of the others."""
     asked = asked.encode(errors="replace").decode()  # an argument need not be valid UTF-8
-    if record := record_by_id(db, release, asked) or record_by_id(db, release, asked.strip()):
+    if record := record_by_id(db, release, asked):
         return record, []
     asked = asked.strip()
+    for name in _as_released(asked):
+        if found := _find_exactly(db, release, name):
+            return found
+    raise UserError(
+        f"{release.path} has no record with the id, URL or locator '{asked}'. "
+        + nearest_record(release, asked)
+    )
+
+
+def _as_released(asked: str) -> Iterator[str]:
+    """The name as it was given, then as a ledger holds it with each setting of `clean.pii`."""
+    yield asked
+    from raycorpus.text.pii.urls import mask_credentials, mask_urls  # slow to load
+
+    masked = (mask(pa.array([asked]))[0].as_py() for mask in (mask_credentials, mask_urls))
+    yield from (name for name in dict.fromkeys(masked) if name != asked)
+
+
+def _find_exactly(
+    db: Database, release: ReleaseFolder, asked: str
+) -> tuple[dict[str, Any], list[str]] | None:
+    if record := record_by_id(db, release, asked):
+        return record, []
     source, _, rest = asked.partition(":")
     add_view(db, "ledger", release, release.ledger_files)
     searches = [("url = ?", [asked]), ("record_id = ?", [asked])]
@@ -42,10 +68,7 @@ def find_record(
         ids = [row["id"] for row in rows(db, query, *values, _MOST_MATCHES + 1)]
         if ids and (record := record_by_id(db, release, ids[0])):
             return record, ids[1:]
-    raise UserError(
-        f"{release.path} has no record with the id, URL or locator '{asked}'. "
-        + nearest_record(release, asked)
-    )
+    return None
 
 
 def nearest_record(release: ReleaseFolder, asked: str) -> str:

@@ -1,4 +1,7 @@
-"""Writes the ledger of consecutive blocks of one source. Paths and licences are attached here."""
+"""Writes the ledger of consecutive blocks of one source. Paths and licences are attached here.
+
+URLs and other upstream strings are masked only now, because earlier stages match them as they are.
+"""
 
 from dataclasses import dataclass
 
@@ -15,6 +18,7 @@ from raycorpus.stages.carry import for_ledger, ledger_type
 from raycorpus.stages.decide.reasons import has_reason
 from raycorpus.stages.encode.shards import ReleaseFile, release_file
 from raycorpus.stages.measure.stage import measured_columns
+from raycorpus.text.pii.urls import mask_credentials, mask_urls
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,14 @@ class WriteLedger(Task[ReleaseFile]):
     def run(self, store: Store) -> ReleaseFile:
         extra = [(name, kind) for name, kind in self.measured if name not in LEDGER.names]
         schema = pa.schema([*LEDGER, *((name, pa.type_for_alias(kind)) for name, kind in extra)])
+        # E-mail addresses are counted exactly when `clean.pii` masks them.
+        mask = mask_urls if "pii_email" in schema.names else mask_credentials
+        given = ["url", "provenance", "license", *(n for n, kind in extra if kind == "string")]
         sink = pa.BufferOutputStream()
         with parquet_writer(sink, schema) as writer:
             for block in self.blocks:
                 found = self._columns(store, block, schema)
+                found |= {name: mask(found[name]) for name in given if name in found}
                 size = len(found["id"])
                 # A measurement that only other sources have is unknown here.
                 columns = [found.get(name, pa.nulls(size)) for name in schema.names]
