@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from opencc import OpenCC
 
 from benchmarks.arguments import Folder, run
 from benchmarks.corpus_texts import read_blocks
@@ -62,12 +63,15 @@ def perturb(text: str, benchmark: str) -> str:
     return "".join(pieces)
 
 
+_TRADITIONAL, _TAIWANESE = OpenCC("s2t"), OpenCC("s2twp")
 _CHANGES: dict[str, Callable[[str, str], str]] = {
     "verbatim": lambda text, _: text,
     "re-wrapped": lambda text, benchmark: textwrap.fill(text, 17 if benchmark == "cmmlu" else 40),
     "width, punctuation": lambda text, _: text.translate(_REPUNCTUATED),
     "1 in 25 changed": perturb,
     "first 3/4": lambda text, _: text[: len(text) * 3 // 4],
+    "Traditional": lambda text, _: _TRADITIONAL.convert(text),
+    "Taiwan's terms": lambda text, _: _TAIWANESE.convert(text),
 }
 _PARTS: dict[str, Callable[[Item], str]] = {
     "item": Item.with_answers,

@@ -8,6 +8,7 @@ from raycorpus import files, pipeline
 from raycorpus.config.load import ConfigLike, load_config
 from raycorpus.engine.runner import Runner, WorkPendingError
 from raycorpus.engine.store import digest_of
+from raycorpus.release.diff.defaults import with_present_defaults
 from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import latest_release
@@ -72,7 +73,7 @@ def _why(latest: ReleaseFolder | None, prepared: pipeline.Prepared) -> list[str]
     found = [f"inputs: {change}" for change in inputs[:_INPUTS_SHOWN]]
     if len(inputs) > _INPUTS_SHOWN:
         found.append(f"inputs: and {len(inputs) - _INPUTS_SHOWN} more")
-    found += _changed_settings(info["config"], settings)
+    found += _changed_settings(with_present_defaults(latest), settings)
     if (now := deny_summary(prepared.denied)) != info["deny"]:
         found.append(
             f"deny: the list had {info['deny']['entries']} entries and has {now['entries']}"

@@ -61,17 +61,29 @@ def _least_hashes(units: Array, one: Array, other: Array) -> Array:
     """For each span, its anchor with no weight. Each pass doubles the reach, and vectorises."""
     size = len(units)
     for i in range(size):
-        one[i] = np.uint64(units[i]) * np.uint64(0x9E3779B1) + (
-            np.uint64(units[i]) << np.uint64(33)
-        )
-    for reach in (1, 2, 4, 8):
-        size, following, turn = size - reach, one[reach:], np.uint64(3 * reach)
-        for i in range(size):
-            other[i] = (one[i] << turn | one[i] >> (np.uint64(64) - turn)) + following[i]
-        one, other = other, one
-    for reach in (1, 2, 4, SPAN_UNITS - _RUN_UNITS - 7):
-        size, following = size - reach, one[reach:]
-        for i in range(size):
-            other[i] = min(one[i], following[i]) & ~WEIGHT
-        one, other = other, one
-    return one[:size]
+        unit = np.uint64(units[i])
+        one[i] = unit * np.uint64(0x9E3779B1) + (unit << np.uint64(33))
+    _join(one[:size], 1, other)
+    _join(other[: size - 1], 2, one)
+    _join(one[: size - 3], 4, other)
+    _join(other[: size - 7], 8, one)
+    runs = size - _RUN_UNITS + 1
+    _least(one[:runs], 1, other)
+    _least(other[: runs - 1], 2, one)
+    _least(one[: runs - 3], 4, other)
+    _least(other[: runs - 7], SPAN_UNITS - _RUN_UNITS - 7, one)
+    return one[: size - SPAN_UNITS + 1]
+
+
+@kernel
+def _join(hashes: Array, reach: int, joined: Array) -> None:
+    following, left, right = hashes[reach:], np.uint64(3 * reach), np.uint64(64 - 3 * reach)
+    for i in range(len(following)):
+        joined[i] = (hashes[i] << left | hashes[i] >> right) + following[i]
+
+
+@kernel
+def _least(hashes: Array, reach: int, least: Array) -> None:
+    following = hashes[reach:]
+    for i in range(len(following)):
+        least[i] = min(hashes[i], following[i]) & ~WEIGHT

@@ -21,7 +21,7 @@ from raycorpus.text.texts import Texts
 
 _UNITS_PER_FLAW = 4  # what a reader loses at one damaged character
 _FURNITURE_UNITS = 40  # a longer stretch is part of the text
-_EDGE_STRETCHES = 6  # that are looked at, from each end
+_BODY_STRETCHES = 2  # after so many that are not furniture, the body has begun
 
 
 def intact_units(texts: Texts) -> Array:
@@ -66,33 +66,39 @@ def _furniture(
     for text in range(len(counts)):
         own = entries[offsets[text] : offsets[text + 1]]
         first, end = bounds[text], bounds[text + 1]
-        trailing = counted = 0
-        is_trailing = True
-        for _ in range(_EDGE_STRETCHES):
-            start = max(end - 1, first)
-            while start > first and not _ends_after(own, starts, start - 1, end, NEWLINE):
+        last, trailing, patience = end, 0, _BODY_STRETCHES
+        while patience and end > first:
+            start = end - 1
+            while first < start >= end - _FURNITURE_UNITS:
+                has_gap = starts[start] > starts[start - 1] + 1
+                if has_gap and _ends_after(own, starts, start - 1, end, NEWLINE):
+                    break
                 start -= 1
-            if end - start > _FURNITURE_UNITS or start == end:
+            if trailing >= 0 and _ends_after(own, starts, end - 1, last, SENTENCE_END):
+                counts[text] += trailing
+                trailing = -1
+            if end - start > _FURNITURE_UNITS:
                 break
-            if is_trailing and _ends_after(own, starts, end - 1, bounds[text + 1], SENTENCE_END):
-                is_trailing, counted = False, counted + trailing
             if navigation_in(units[start:end], sets):
-                counted += end - start
-            elif is_trailing:
+                counts[text] += end - start
+            elif 0 <= trailing <= _FURNITURE_UNITS - (end - start):
                 trailing += end - start
+            else:
+                trailing, patience = -1, patience - 1
             end = start
-        if is_trailing and end > first:
-            is_sentence = _ends_after(own, starts, end - 1, bounds[text + 1], SENTENCE_END)
-            counted += trailing * is_sentence
-        for _ in range(_EDGE_STRETCHES):
-            stop = min(first + 1, end)
-            while stop < end and not _ends_after(own, starts, stop - 1, end, NEWLINE):
+        patience = _BODY_STRETCHES
+        while patience and first < end:
+            stop = first + 1
+            while end > stop <= first + _FURNITURE_UNITS:
+                has_gap = starts[stop] > starts[stop - 1] + 1
+                if has_gap and _ends_after(own, starts, stop - 1, end, NEWLINE):
+                    break
                 stop += 1
-            if stop - first > _FURNITURE_UNITS or first == end:
+            if stop - first > _FURNITURE_UNITS:
                 break
-            counted += (stop - first) * (navigation_in(units[first:stop], sets) > 0)
-            first = stop
-        counts[text] = counted
+            is_furniture = navigation_in(units[first:stop], sets) > 0
+            counts[text] += (stop - first) * is_furniture
+            first, patience = stop, patience - (not is_furniture)
     return counts
 
 

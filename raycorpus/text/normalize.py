@@ -15,7 +15,7 @@ _LONG_RUN = re.compile(r"[\W\uff9e\uff9f]{64,}")
 
 def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
     """The same as `unicodedata.normalize`."""
-    if text.isascii():
+    if unicodedata.is_normalized(form, text):  # it gives up at the first marks out of order
         return text
     decomposed: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
     return unicodedata.normalize(form, _LONG_RUN.sub(lambda m: _in_order(decomposed, m[0]), text))

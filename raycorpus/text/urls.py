@@ -10,6 +10,7 @@ from urllib.parse import unquote
 _URL = re.compile(
     r"(?:(?:[a-z*][a-z0-9+.*-]*:)?//)?(?:[^/?#]*@)?(\[[^]]*]|[^/?#:]*)(?::\d*)?([^#]*)"
 )
+_LONGEST_HOST = 253  # no name is longer, and encoding one takes quadratic time
 _HOSTS_FILE = re.compile(r"^(0\.0\.0\.0|127\.0\.0\.1)\s+|\s+#.*")
 _HOST = re.compile(r"[\w*.-]+|\[.*]")
 _PATH_STEP = re.compile(r"[/?&]|$")
@@ -20,7 +21,7 @@ def _split(url: str) -> tuple[str, str]:
     found = _URL.match(url.strip().lower().replace("\\", "/"))
     assert found  # every part is optional
     host = unquote(found[1]).strip(".")
-    if not host.isascii():
+    if not host.isascii() and len(host) <= _LONGEST_HOST:
         with contextlib.suppress(UnicodeError):
             host = host.encode("idna").decode()
     return host, unquote(found[2]).lower()

@@ -32,6 +32,7 @@ def add_story(corpus):
     corpus.add("rewrites", rewrites, license="CC0-1.0")
     corpus.settings |= limited({"min": 50})
     corpus.settings["split"] = {"train": 500, "validation": 250, "test": 250}
+    corpus.settings["split"]["inherit"] = None  # tests share the workspace, in any order
     return web
 
 

@@ -155,19 +155,21 @@ def test_changed_inputs_and_what_they_reach(compare, corpus):
     assert causes["web:new0"] == ("added", "inputs", None)
     assert causes["web:ally"] == ("edited", "inputs", None)
     assert causes["web:short"] == ("duplicate to kept", "inputs", "web:long")
-    assert causes[held["train"]] == ("train to test", "inputs", "web:bridge")
+    assert causes[held["train"]] == ("regrouped", "inputs", "web:bridge")
+    assert causes[held["test"]][:2] == ("kept to rejected", "inputs")
     assert [(m["before"], m["after"], m["basis"], m["records"]) for m in found["moved"]] == [
-        ("train", "test", "merged", 1),
-        ("validation", "test", "merged", 1),
+        ("test", "train", "merged", 1),
+        ("validation", "train", "merged", 1),
     ]
-    assert "most protected" in found["notes"][0]
+    assert "left out, as `split_crossing`" in found["notes"][0]
 
 
 def test_a_chain_of_copies_leads_back_to_its_cause(compare, corpus):
     """Each text is near its neighbours only, so dropping the first flips every other one."""
     whole = chinese("chain", 2000)
-    chain = [{"id": f"c{i}", "text": whole[i * 85 : 1000 + i * 84]} for i in range(4)]
+    chain = [{"id": f"c{i}", "text": whole[i * 85 : 999 + i * 83] + "。"} for i in range(4)]
     corpus.add("web", chain)
+    corpus.settings["split"] = {"inherit": None}
     old = corpus.build()
     corpus.add("more", documents(2))
     found, records = compare(old, corpus.build(**limited({"max": 999})))
@@ -180,6 +182,15 @@ def test_a_chain_of_copies_leads_back_to_its_cause(compare, corpus):
         "web:c2": ("kept to duplicate", "filters", "web:c1"),
         "web:c3": ("duplicate to kept", "filters", "web:c2"),
     }
+
+
+def test_a_copy_that_stays_because_a_release_between_kept_it_is_no_fault_of_code(compare, corpus):
+    corpus.add("web", [{"id": "long", "text": LONG}, {"id": "short", "text": LONG[:-25]}])
+    old = corpus.build()
+    corpus.build(**limited({"max": len(LONG) - 1}))
+    found, records = compare(old, corpus.build())
+    assert found["causes"] == ["split"]
+    assert blamed(records)["web:short"][:2] == ("duplicate to kept", "split")
 
 
 def test_reordered_sources_swap_their_copies(compare, corpus):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import raycorpus
 from raycorpus.release.pages.histogram import WIDTH, Histogram
 from tests.release.story import HOSTILE, LONG, SECRET, limited
-from tests.support import by_id, chinese, data_files, documents
+from tests.support import by_id, chinese, data_files, documents, documents
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +116,29 @@ def test_a_release_with_nothing_in_it_has_its_pages(browser, corpus, tmp_path):
     assert release.diff(release, html=tmp_path / "diff.html")["changed"] == 0
 
 
-def test_the_data_card_says_what_works(story, first, monkeypatch):
+def rebuilt_by_its_card(release, monkeypatch, earlier=""):
+    """The recipe's own words, but with the build on the tests' Ray."""
+    card = Path(release.url("README.md")).read_text("utf-8")
+    recipe = re.findall(r"```sh\n(.*?)```", card, re.DOTALL)[-1]
+    preparation, _, build = recipe.partition("raycorpus build")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    monkeypatch.chdir(Path(release.path).parents[2])
+    given = {"PATH": path, "RELEASE": release.path, "EARLIER": earlier}
+    subprocess.run(["sh", "-ec", preparation], env=given, check=True)
+    rebuilt = raycorpus.build(build.split()[0], overrides=re.findall(r"--set (\S+)", build))
+    assert rebuilt.path != release.path
+    return rebuilt
+
+
+def test_the_data_card_rebuilds_a_release_that_inherited_its_splits(corpus, monkeypatch):
+    corpus.add("a", documents(30))
+    earlier = corpus.build()
+    corpus.add("a", documents(20))
+    later = corpus.build(split={"salt": "other"})
+    assert data_files(rebuilt_by_its_card(later, monkeypatch, earlier.path)) == data_files(later)
+
+
+def test_the_data_card_says_what_works(first, monkeypatch):
     card = Path(first.url("README.md")).read_text("utf-8")
     assert "<script>" not in card
     assert card.count("it exists only locally") == 2
@@ -124,16 +146,7 @@ def test_the_data_card_says_what_works(story, first, monkeypatch):
     for example in re.findall(r"```python\n(.*?)```", card, re.DOTALL):
         exec(example.replace("batch_size=8", "batch_size=1"), {"RELEASE": first.path})
 
-    # The recipe's own words, but with the build on the tests' Ray.
-    recipe = re.findall(r"```sh\n(.*?)```", card, re.DOTALL)[-1]
-    preparation, _, build = recipe.partition("raycorpus build")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    monkeypatch.chdir(story.folder)
-    subprocess.run(
-        ["sh", "-ec", preparation], env={"PATH": path, "RELEASE": first.path}, check=True
-    )
-    rebuilt = raycorpus.build(build.split()[0], overrides=re.findall(r"--set (\S+)", build))
-    assert rebuilt.path != first.path
+    rebuilt = rebuilt_by_its_card(first, monkeypatch)
     assert data_files(rebuilt) == data_files(first)
     assert first.diff(rebuilt)["causes"] == []
 

@@ -176,12 +176,15 @@ def _declare_settings(
 ) -> None:
     causes = {difference.cause for difference in found}
     thresholds = {float(release.info["config"]["dedup"]["threshold"]) for release in (old, new)}
+    # Two releases that are made alike can still have inherited different splits and kept copies.
+    inherits = any(release.info.get("inherited_from") for release in (old, new))
+    otherwise = "split" if inherits and "code" not in causes else "code"
     macros = {
         # The cause if it is among those that really differ, else null.
         "differs(cause)": f"if(list_contains({sorted(causes)}::TEXT[], cause), cause, NULL)",
         # What joins or parts records when none of them changed.
         "grouping_cause()": literal(
-            next((cause for cause in ("dedup", "inputs", "clean") if cause in causes), "code")
+            next((cause for cause in ("dedup", "inputs", "clean") if cause in causes), otherwise)
         ),
         "stricter_threshold()": f"{max(thresholds) if len(thresholds) > 1 else 0}::DOUBLE",
         "splits_redrawn()": any(d.cause == "split" and d.what != "split.inherit" for d in found),

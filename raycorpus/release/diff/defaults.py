@@ -4,25 +4,24 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from raycorpus.config.corpus import Config
+from raycorpus.config.corpus import LATEST, Config
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.release.history import generation_of
 
 
 def comparable_configs(old: ReleaseFolder, new: ReleaseFolder) -> list[dict[str, Any]]:
-    configs = [_completed(release.info["config"]) for release in (old, new)]
+    configs = [with_present_defaults(release) for release in (old, new)]
     for release, own, other in zip((old, new), configs, configs[::-1], strict=True):
-        # `split.inherit` came to default to `latest` when the mixture was first given a version.
-        had_no_default = "format_version" not in release.info["mixture"]
-        if had_no_default and (own["split"]["inherit"], other["split"]["inherit"]) == (
-            None,
-            "latest",
-        ):
-            own["split"] = own["split"] | {"inherit": "latest"}
+        # Version 0.1.0 wrote no generation, and null for a `split.inherit` that was left out.
+        was_left_out = not generation_of(release) and own["split"]["inherit"] is None
+        if was_left_out and other["split"]["inherit"] == LATEST:
+            own["split"] = own["split"] | {"inherit": LATEST}
     return configs
 
 
-def _completed(stored: dict[str, Any]) -> dict[str, Any]:
-    """A copy in which each setting that the release did not know has its default."""
+def with_present_defaults(release: ReleaseFolder) -> dict[str, Any]:
+    """Its config, in which each setting that it did not know has its default."""
+    stored = release.info["config"]
     try:
         defaults = Config.model_validate(stored).model_dump(mode="json")
     except ValidationError:  # a newer version wrote it

@@ -13,6 +13,7 @@ from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.release import megatron
 from raycorpus.release.layout import SOURCE_INDEX, SPLITS, TEXT, parquet_writer
+from raycorpus.text.texts import utf8_of
 
 _ROW_GROUP_BYTES = 8 << 20  # `trace` reads one row group to show one document
 
@@ -45,6 +46,18 @@ class ShardInput:
     tokens: Blob
 
 
+def _as_binary(lists: pa.Array) -> pa.Array:
+    """The same bytes. Arrow takes a row of these with one copy, and a list item by item."""
+    offsets = pa.py_buffer(lists.offsets.to_numpy() * lists.type.value_type.byte_width)
+    data = pa.py_buffer(lists.values.to_numpy())
+    return pa.Array.from_buffers(pa.large_binary(), len(lists), [None, offsets, data])
+
+
+def _bytes_in(rows: pa.Array) -> memoryview:
+    data, offsets = utf8_of(rows)
+    return data[offsets[0] : offsets[-1]].data
+
+
 class _OpenShard:
     def __init__(self, split: str) -> None:
         self.split, self.size = split, 0
@@ -54,7 +67,7 @@ class _OpenShard:
         self._writer: pq.ParquetWriter = parquet_writer(self._text, TEXT)
 
     def add(self, documents: pa.Table) -> None:
-        self._tokens += single(documents["tokens"]).flatten().to_numpy().data
+        self._tokens += _bytes_in(single(documents["tokens"]))
         self._index.append(documents.select(["id", "group_id", "length"]))
         self.size += pc.sum(documents["length"]).as_py()
         text = documents.select(TEXT.names).cast(TEXT)
@@ -94,6 +107,7 @@ class WriteShards(Task[list[Shard]]):
             kept = store.table(block.kept)
             tokens, texts = store.table(block.tokens)["tokens"], store.table(block.texts)["text"]
             kept = kept.append_column("length", pc.list_value_length(tokens))
+            tokens = _as_binary(single(tokens))
             kept = kept.append_column("source", pa.repeat(self.source, len(kept)))
             for split in SPLITS:
                 own = np.flatnonzero(values(pc.equal(kept["split"], split)))

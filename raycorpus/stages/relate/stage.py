@@ -7,6 +7,7 @@ from raycorpus.config.corpus import Config
 from raycorpus.engine.runner import Runner
 from raycorpus.engine.shuffle import Inbox, Scattered, deliver, partitions_for
 from raycorpus.engine.store import Blob
+from raycorpus.engine.together import Waves, together
 from raycorpus.stages.blocks import Block
 from raycorpus.stages.measure.matching import Sketches
 from raycorpus.stages.measure.stage import Measured
@@ -17,7 +18,7 @@ from raycorpus.stages.relate.excerpts import (
     SendAnchors,
 )
 from raycorpus.stages.relate.groups import Identify, NameGroups, Unite
-from raycorpus.stages.relate.names import MatchNames, SendNames
+from raycorpus.stages.relate.names import Matched, MatchNames, SendNames
 from raycorpus.stages.relate.near import (
     BAND_ROW_BYTES,
     MatchBands,
@@ -77,25 +78,21 @@ def relate(
     def send(sent: Sequence[Scattered], partitions: int = count) -> list[Inbox]:
         return deliver(runner, STAGE, sent, partitions)
 
-    partitions = partitions_for(sum(m.block.rows for m in measured) * _NAME_BYTES_PER_RECORD)
-    senders = [
-        SendNames(i, m.block.source, source_names, m.block.records, m.fingerprints, partitions)
-        for i, m in enumerate(measured)
-    ]
-    named = runner.run(STAGE, senders)
-    names = send([one.names for one in named], partitions)
-    matched = runner.run(STAGE, [MatchNames(inbox, count) for inbox in names if inbox])
-
     edited = [i for i, m in enumerate(measured) if m.block.texts != as_read[i].texts]
-    before = runner.run(STAGE, [Sketches(as_read[i].texts) for i in edited])
+    before = zip(
+        edited, runner.run(STAGE, [Sketches(as_read[i].texts) for i in edited]), strict=True
+    )
     views = [View(m.sketches, m.block.rows) for m in measured]
     views += [View(one.table, one.rows) for one in absent]
-    views += [
-        View(own, views[i].rows, views[i].sketches) for i, own in zip(edited, before, strict=True)
-    ]
-    near = _near_edges(runner, views, config.dedup.threshold)
-    excerpts, shared = _excerpt_edges(runner, measured, absent)
-    edges = [one.edges for one in named] + [one.edges for one in matched] + near + excerpts
+    views += [View(sketches, views[i].rows, views[i].sketches) for i, sketches in before]
+    (lineage, matched), near, (excerpts, shared) = together(
+        runner,
+        STAGE,
+        _match_names(runner, measured, source_names),
+        _near_edges(runner, views, config.dedup.threshold),
+        _excerpt_edges(runner, measured, absent),
+    )
+    edges = lineage + near + excerpts
 
     [united] = runner.run(STAGE, [Unite(edges, count, len(absent), edited)])
     partitions = united.partitions
@@ -135,32 +132,46 @@ def relate(
     return Related(relations, runner.run(STAGE, assigners), list(families), memberships, shared)
 
 
-def _near_edges(runner: Runner, views: list[View], threshold: float) -> list[Blob]:
+def _match_names(
+    runner: Runner, measured: list[Measured], source_names: list[str]
+) -> Waves[tuple[list[Blob], list[Matched]]]:
+    partitions = partitions_for(sum(m.block.rows for m in measured) * _NAME_BYTES_PER_RECORD)
+    named = yield [
+        SendNames(i, m.block.source, source_names, m.block.records, m.fingerprints, partitions)
+        for i, m in enumerate(measured)
+    ]
+    names = deliver(runner, STAGE, [one.names for one in named], partitions)
+    matched = yield [MatchNames(inbox, len(measured)) for inbox in names if inbox]
+    return [one.edges for one in (*named, *matched)], matched
+
+
+def _near_edges(runner: Runner, views: list[View], threshold: float) -> Waves[list[Blob]]:
     count, width = len(views), band_width(threshold)
     band_rows = sum(view.rows for view in views) * (PERMUTATIONS // width)
     partitions = partitions_for(band_rows * BAND_ROW_BYTES)
-    senders = [SendBands(i, v.sketches, v.edited, width, partitions) for i, v in enumerate(views)]
-    bands = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
-    found = runner.run(STAGE, [MatchBands(inbox, count) for inbox in bands if inbox])
+    sent = yield [
+        SendBands(i, v.sketches, v.edited, width, partitions) for i, v in enumerate(views)
+    ]
+    found = yield [
+        MatchBands(box, count) for box in deliver(runner, STAGE, sent, partitions) if box
+    ]
     pairs = deliver(runner, STAGE, [one.pairs for one in found], count)
-    hosts = [SendSketches(box, views[i].sketches, count) for i, box in enumerate(pairs) if box]
-    visitors = deliver(runner, STAGE, runner.run(STAGE, hosts), count)
-    link = round(threshold - LINK_MARGIN, 6)
-    verifiers = [Verify(box, views[i].sketches, link) for i, box in enumerate(visitors) if box]
-    return [one.edges for one in found] + runner.run(STAGE, verifiers)
+    sent = yield [SendSketches(box, views[i].sketches, count) for i, box in enumerate(pairs) if box]
+    visitors, link = deliver(runner, STAGE, sent, count), round(threshold - LINK_MARGIN, 6)
+    verified = yield [Verify(box, views[i].sketches, link) for i, box in enumerate(visitors) if box]
+    return [*(one.edges for one in found), *verified]
 
 
 def _excerpt_edges(
     runner: Runner, measured: list[Measured], absent: list[Absent]
-) -> tuple[list[Blob], list[Inbox]]:
+) -> Waves[tuple[list[Blob], list[Inbox]]]:
     """Also each block's anchors that another record holds too."""
     blocks: list[tuple[Blob, Blob | None]] = [(m.anchors, m.block.records) for m in measured]
     blocks += [(one.table, None) for one in absent]
     partitions = partitions_for(sum(anchors.size for anchors, _ in blocks) * SENT_PER_STORED_BYTE)
-    senders = [SendAnchors(i, *block, partitions) for i, block in enumerate(blocks)]
-    held = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
-    found = runner.run(STAGE, [MatchAnchors(inbox, len(blocks)) for inbox in held if inbox])
+    sent = yield [SendAnchors(i, *block, partitions) for i, block in enumerate(blocks)]
+    held = deliver(runner, STAGE, sent, partitions)
+    found = yield [MatchAnchors(inbox, len(blocks)) for inbox in held if inbox]
     pairs = deliver(runner, STAGE, [one.pairs for one in found], len(blocks))
-    linkers = [LinkExcerpts(box, blocks[i][0]) for i, box in enumerate(pairs) if box]
-    shared = deliver(runner, STAGE, [one.held for one in found], len(blocks))
-    return runner.run(STAGE, linkers), shared
+    linked = yield [LinkExcerpts(box, blocks[i][0]) for i, box in enumerate(pairs) if box]
+    return linked, deliver(runner, STAGE, [one.held for one in found], len(blocks))
