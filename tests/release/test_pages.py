@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import raycorpus
 from raycorpus.release.pages.histogram import WIDTH, Histogram
 from tests.release.story import HOSTILE, LONG, SECRET, limited
-from tests.support import by_id, chinese, data_files, documents, documents
+from tests.support import by_id, chinese, data_files, documents
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,15 @@ def test_a_converted_text_folds_to_the_same_units(conversion):
 
 
 def test_regional_terms_fold_within_each_text():
-    texts = ["", "打开U盘里的文件夹", "服务器端口", "软", "件", "源代码在数据库，程序员用鼠标", "算法"]
+    texts = [
+        "",
+        "打开U盘里的文件夹",
+        "服务器端口",
+        "软",
+        "件",
+        "源代码在数据库，程序员用鼠标",
+        "算法",
+    ]
     converted = list(map(OpenCC("s2twp").convert, texts))
     ours, theirs = (with_usual_terms(Texts(own)) for own in (texts, converted))
     assert Texts(texts).units.offsets.tolist() != Texts(converted).units.offsets.tolist()

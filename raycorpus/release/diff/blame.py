@@ -44,7 +44,7 @@ _OWN = f"""CREATE TEMP VIEW own AS
                     WHEN r.rule = '{CONTAMINATED}'
                         THEN coalesce(differs('decontaminate'), text_cause)
                     WHEN r.rule IN ('{TRAIN_OVERLAP}', '{CROSSING}') THEN coalesce(text_cause,
-                        if(old_split <> new_split, differs('split'), NULL), differs('inputs'),
+                        if(moved AND splits_redrawn(), 'split', NULL), differs('inputs'),
                         differs('split'), grouping_cause())
                     WHEN list_contains(moved_rules, r.rule) THEN 'filters'
                     ELSE coalesce(text_cause, measuring_cause, if(same_file, NULL, 'inputs'),
