@@ -27,7 +27,14 @@ from raycorpus.stages.measure.stage import measure, measured_columns
 from raycorpus.stages.passages.stage import remove_passages
 from raycorpus.stages.pin import Pinned, pin
 from raycorpus.stages.publish.draft import draft_info
-from raycorpus.stages.publish.run_record import locate_blocks, run_record
+from raycorpus.stages.publish.naming import remember_names
+from raycorpus.stages.publish.run_record import (
+    Place,
+    keep_later_run,
+    locate_results,
+    locate_texts,
+    run_record,
+)
 from raycorpus.stages.publish.split_info import split_info
 from raycorpus.stages.publish.stage import publish
 from raycorpus.stages.publish.training import check_training, plan_training
@@ -130,7 +137,7 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     recipe = recipe_of(config, manifest, given.denied, given.vocabulary, as_read, measured)
     if repeated := repeated_release(config, given.name, recipe):
         _check_current(given)
-        return _built(runner, repeated, False)
+        return _built(runner, given, repeated, False, locate_texts(config, as_read, measured))
 
     past = recall_past(runner, config, measured, given.earlier)
     related = relate(runner, config, as_read, measured, past.absent)
@@ -145,19 +152,11 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     encoded = replace(encoded, files=encoded.files | indexes | history)
     draft = draft_info(runner, config, manifest, given.denied, blocks, encoded) | training
     draft |= {"recipe": recipe} | split_info(config, given.earlier, past, decided)
-    located = locate_blocks(config, as_read, measured, denials, decided, encoded)
+    located = locate_results(locate_texts(config, as_read, measured), denials, decided, encoded)
     describe_run = partial(run_record, runner, config, manifest, located, given.started)
-    url, is_new = publish(
-        runner,
-        config.releases_url,
-        given.name,
-        encoded.files,
-        draft,
-        manifest,
-        describe_run,
-        partial(_check_current, given),
-    )
-    return _built(runner, url, is_new)
+    target, check = (config.releases_url, given.name), partial(_check_current, given)
+    url, is_new = publish(runner, *target, encoded.files, draft, manifest, describe_run, check)
+    return _built(runner, given, url, is_new, located)
 
 
 def _check_current(given: Prepared) -> None:
@@ -167,5 +166,10 @@ def _check_current(given: Prepared) -> None:
         raise _OutdatedError
 
 
-def _built(runner: Runner, url: str, is_new: bool) -> Built:
-    return Built(url, is_new, {stage: asdict(cost) for stage, cost in runner.costs.items()})
+def _built(runner: Runner, given: Prepared, url: str, is_new: bool, located: list[Place]) -> Built:
+    built = Built(url, is_new, {stage: asdict(cost) for stage, cost in runner.costs.items()})
+    if not (is_new or runner.dry_run):
+        run = run_record(runner, given.config, given.pinned.manifest, located, given.started)
+        keep_later_run(runner.store.root, built, run)
+        remember_names(given.config.releases_url)
+    return built

@@ -163,7 +163,7 @@ def _middle(text: str) -> str:
 
 def _shingles(texts: Texts) -> tuple[Array, Array]:
     """A 64-bit hash of each shingle, and its text. A large corpus would fill 32 bits."""
-    units, bounds = texts.units
+    units, bounds = texts.folded.units
     low = gram_hashes(units, _SHINGLE_UNITS)
     wide = gram_hashes(units, 2)[: len(low)].astype(np.uint64) << np.uint64(32) | low
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(bounds))

@@ -186,18 +186,27 @@ def text_of(record: dict[str, Any], fields: Fields) -> str | Unreadable:
 
 
 def identity_of(upstream: Upstream, fields: Fields) -> dict[str, pa.Array]:
-    """The columns that say which record each one is, and where it comes from."""
+    """The columns that say which record each one is, and where it comes from.
+
+    Ids reach every file of a release, so they lose their credentials here. The URL is masked only
+    in the ledger, because deny lists and block lists match it as it is.
+    """
+    from raycorpus.text.pii.urls import mask_ids  # it loads numba, which `trace` does without
+
     size = len(upstream.records)
     parents, kind = upstream.part(fields.parent_ids), pa.list_(pa.string())
     provenance = None
     if dict in set(map(type, upstream.values("source") or ())):
         provenance = list(map(_provenance, upstream.records))
+    lists = pa.array(map(_parents, parents), kind) if parents else pa.nulls(size, kind)
     return {
-        "record_id": upstream.labels(upstream.part(fields.id)),
+        "record_id": mask_ids(upstream.labels(upstream.part(fields.id))),
         "url": upstream.labels(upstream.part(fields.url)),
         "date": upstream.labels(upstream.part(fields.date)),
-        "parent_ids": pa.array(map(_parents, parents), kind) if parents else pa.nulls(size, kind),
-        "declared_group": upstream.labels(upstream.part(fields.group_id)),
+        "parent_ids": pa.ListArray.from_arrays(
+            lists.offsets, mask_ids(lists.values), kind, mask=lists.is_null()
+        ),
+        "declared_group": mask_ids(upstream.labels(upstream.part(fields.group_id))),
         "license": upstream.labels(provenance and upstream.values("source.license")),
         "provenance": upstream.labels(provenance),
     }

@@ -6,7 +6,6 @@ kinds of value seen over the whole build then decide the ledger's type.
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -15,6 +14,7 @@ import pyarrow as pa
 
 from raycorpus.sources.reader import Cells
 from raycorpus.sources.records import Upstream, as_label
+from raycorpus.text.normalize import normalize
 
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d*", re.ASCII)
@@ -55,7 +55,7 @@ def _classify(value: Any, untyped: bool) -> tuple[str | None, float | None]:
     if isinstance(value, float | Decimal):
         return "float", float(value)
     written = (as_label(value) or "").strip() if isinstance(value, int | str) else ""
-    written = unicodedata.normalize("NFKC", written)  # full-width digits
+    written = normalize("NFKC", written)  # full-width digits
     if not _NUMERAL.fullmatch(written):
         return FORMATTED if _FORMATTED.fullmatch(written) else "text", None
     if not math.isfinite(number := float(written)):

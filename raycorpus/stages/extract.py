@@ -27,7 +27,7 @@ from raycorpus.stages.carry import carried
 from raycorpus.stages.cleaning import clean_texts, cleaning_columns
 from raycorpus.stages.segments import segment
 from raycorpus.text.columns import Column, number
-from raycorpus.text.pii.urls import mask_credentials, mask_ids
+from raycorpus.text.pii.urls import mask_credentials
 
 EXCERPT_CHARS = 200
 _LONGEST_MATCH = 1024  # that masking could miss where a record's start was cut off
@@ -122,7 +122,7 @@ def extract(store: Store, batch: Batch, recipe: Recipe) -> Extracted | None:
     if bad:
         texts = place(texts, readable, size)
     details = _presentable([fault.detail for fault in bad.values()], recipe.clean)
-    records = _records(batch, _identity(upstream, recipe.fields), bad, details, recipe.clean)
+    records = _records(batch, identity_of(upstream, recipe.fields), bad, details, recipe.clean)
     carry, kinds = carried(upstream, recipe.carry)
     needed = {name: upstream.labels(upstream.values(path)) for name, path in recipe.needed.items()}
     inherited = {k: pa.table(v) for k, v in (("carried", carry), ("needed", needed)) if v}
@@ -154,20 +154,6 @@ def _texts(batch: Batch, fields: Fields) -> tuple[Upstream, list[str | Unreadabl
     for row, fault in faults.items():
         texts[row] = fault
     return upstream, texts
-
-
-def _identity(upstream: Upstream, fields: Fields) -> dict[str, pa.Array]:
-    """Ids reach every file of a release, so they lose their credentials here.
-
-    The URL is masked only in the ledger, because deny lists and block lists match it as it is.
-    """
-    identity = identity_of(upstream, fields)
-    parents = identity["parent_ids"]
-    masked = {name: mask_ids(identity[name]) for name in ("record_id", "declared_group")}
-    masked["parent_ids"] = pa.ListArray.from_arrays(
-        parents.offsets, mask_ids(parents.values), parents.type, mask=parents.is_null()
-    )
-    return identity | masked
 
 
 def _slice_of(batch: Batch, recipe: Recipe) -> Batch:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from raycorpus.arrays import place, values
 from raycorpus.config.corpus import Config
+from raycorpus.config.privacy import Clean
 from raycorpus.engine.store import Blob, Store
 from raycorpus.engine.task import Task
 from raycorpus.release.layout import DENIED, LEDGER, parquet_writer
@@ -34,14 +35,14 @@ class WriteLedger(Task[ReleaseFile]):
     source: str
     license: str | None
     domain: str | None
+    clean: Clean
     measured: list[tuple[str, str]]  # the name and type of each measured column
     blocks: list[LedgerInput]
 
     def run(self, store: Store) -> ReleaseFile:
         extra = [(name, kind) for name, kind in self.measured if name not in LEDGER.names]
         schema = pa.schema([*LEDGER, *((name, pa.type_for_alias(kind)) for name, kind in extra)])
-        # E-mail addresses are counted exactly when `clean.pii` masks them.
-        mask = mask_urls if "pii_email" in schema.names else mask_credentials
+        mask = mask_urls if self.clean.pii == "mask" else mask_credentials
         given = ["url", "provenance", "license", *(n for n, kind in extra if kind == "string")]
         sink = pa.BufferOutputStream()
         with parquet_writer(sink, schema) as writer:

@@ -89,7 +89,9 @@ def _write_ledger(
     columns, numbers, writers = ledger_columns(config, blocks), Counter[str](), {}
     for source, bundle in bundles or [(config.sources[0], [])]:
         path, own = layout.ledger_path(source.name, numbers[source.name]), [rows[i] for i in bundle]
-        writers[path] = WriteLedger(source.name, source.license, source.domain, columns, own)
+        writers[path] = WriteLedger(
+            source.name, source.license, source.domain, config.clean, columns, own
+        )
         numbers[source.name] += 1
     return dict(zip(writers, runner.run(STAGE, list(writers.values())), strict=True))
 
