@@ -22,6 +22,8 @@ _MOSTLY_A_WORD = ord("參")  # its Simplified form, 参, is no numeral
 # These are punctuation or decoration too, so they count only beside operands.
 _INFIX, _PREFIX = tuple(map(ord, "*/^%&|~")), tuple(map(ord, "-!~"))
 _OPENING, _CLOSING = tuple(map(ord, "([{")), tuple(map(ord, ")]}"))
+_DOUBTFUL = tuple(map(ord, "->"))
+_LONGEST_TAG = 64
 _LONGEST_GAP = 3  # between an operator and its operand
 
 
@@ -56,22 +58,45 @@ def hash_numbers(own: Array, across_scripts: bool) -> tuple[Any, int]:
 
 @kernel
 def hash_operators(own: Array) -> tuple[Any, int]:
-    """A hash of the operators in order, with the brackets among them; and how many there are."""
-    running, count = np.uint64(0), 0
+    """A hash of the operators in order, and how many there are.
+
+    Brackets, dashes and a `>` between Han words are mostly punctuation, so they enter the hash only
+    in a text that has an operator. A formula that differs in one has another in its place.
+    """
+    running, count, tag_end = np.uint64(0), 0, -1
     for i in range(len(own)):
         kind = own[i] >> KIND_SHIFT
-        if kind <= NEWLINE or kind >= DIGIT:
+        if kind <= NEWLINE or kind >= DIGIT or i <= tag_end:
             continue
         point = np.int64(own[i] & FOLDED)
-        is_operator = _is_operator(own, i, point)
-        if is_operator or point in _OPENING or point in _CLOSING:
+        tag_end = _tag_end(own, i) if point == ord("<") else -1
+        is_operator = tag_end < 0 and _is_operator(own, i, point)
+        if is_operator or point in _OPENING or point in _CLOSING or point in _DOUBTFUL:
             count += is_operator
             running = mix64(running + np.uint64(0x2D if point == 0x2212 else point))
     return (running if count else np.uint64(0)), count
 
 
 @kernel
+def _tag_end(own: Array, at: int) -> int:
+    """Where the `<` of a tag or a name, as in `<br>` or `<ACME Inc>`, is closed; else -1."""
+    rest = own[at + 1 : at + _LONGEST_TAG]
+    if not (len(rest) and (rest[0] >> KIND_SHIFT >= LATIN or rest[0] & FOLDED == ord("/"))):
+        return -1
+    for i in range(1, len(rest)):
+        if rest[i] & FOLDED == ord(">"):
+            is_chain = at > 0 and i + 1 < len(rest) and _is_operand(own[at - 1], -1, False)
+            return -1 if is_chain and _is_operand(rest[i + 1], 1, False) else at + 1 + i
+        if rest[i] & IS_OPERATOR:
+            break
+    return -1
+
+
+@kernel
 def _is_operator(own: Array, at: int, point: Any) -> bool:
+    if point == ord(">"):
+        is_in_han = not (_has_operand(own, at, -1, False) or _has_operand(own, at, 1, False))
+        return _has_operand(own, at, -1, True) and not is_in_han
     if own[at] & IS_OPERATOR and point not in _INFIX:
         return _has_operand(own, at, -1, True) or _has_operand(own, at, 1, True)
     if point not in _INFIX and point not in _PREFIX:
@@ -79,15 +104,16 @@ def _is_operator(own: Array, at: int, point: Any) -> bool:
     before = own[at - 1] if at else np.uint32(0)
     after = own[at + 1] if at + 1 < len(own) else np.uint32(0)
     is_joined, leads = before >> KIND_SHIFT >= DIGIT, _is_operand(after, 1, False)
+    if point in _PREFIX and leads and not is_joined:
+        return True
     if point == ord("!"):
         is_factorial = before >> KIND_SHIFT == DIGIT and _has_operand(own, at, 1, False)
-        return bool(after & FOLDED == ord("=") or (leads and not is_joined) or is_factorial)
-    if (point == ord("-") or point == ord("/")) and is_joined and leads:
-        # A hyphen does not count. A formula that differs here has another operator in its place.
-        slashes = (own[max(at - 3, 0) : at + 4] & FOLDED == ord("/")).sum()
-        return bool(point == ord("/") and (slashes == 1 or after >> KIND_SHIFT != DIGIT))
-    is_infix = _has_operand(own, at, -1, False) and _has_operand(own, at, 1, False)
-    return bool(is_infix or (point in _PREFIX and leads and not is_joined))
+        return bool(after & FOLDED == ord("=") or is_factorial)
+    if point == ord("/") and after >> KIND_SHIFT == DIGIT:
+        around = own[max(at - 3, 0) : at + 4]
+        if (around & FOLDED == ord("/")).sum() > 1:  # a date
+            return False
+    return point in _INFIX and _has_operand(own, at, -1, False) and _has_operand(own, at, 1, False)
 
 
 @kernel

@@ -75,15 +75,15 @@ class AbsentFromLedger(Task[Absent]):
         records = records.append_column("used_in", [used_in])
         parts, is_lost = [], np.ones(len(records), bool)
         for file in self.texts:
-            with file.folder().parquet(file.name) as shard:
-                for group in range(shard.num_row_groups):
-                    ids = shard.read_row_group(group, ["id"], use_threads=False)["id"]
-                    if (match := pc.index_in(ids, records["id"])).null_count == len(ids):
-                        continue
-                    texts = shard.read_row_group(group, ["text"], use_threads=False)["text"]
-                    found = values(match.drop_null())
-                    parts.append(_hashed(records.take(found), texts.filter(match.is_valid())))
-                    is_lost[found] = False
+            shard = file.parquet()
+            for group in range(shard.num_row_groups):
+                ids = shard.read_row_group(group, ["id"], use_threads=False)["id"]
+                if (match := pc.index_in(ids, records["id"])).null_count == len(ids):
+                    continue
+                texts = shard.read_row_group(group, ["text"], use_threads=False)["text"]
+                found = values(match.drop_null())
+                parts.append(_hashed(records.take(found), texts.filter(match.is_valid())))
+                is_lost[found] = False
         parts.append(_hashed(records.filter(is_lost), pa.repeat("", is_lost.sum())))
         return _stored(store, pa.concat_tables(parts), int(is_lost.sum()))
 

@@ -9,6 +9,7 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from raycorpus.arrays import run_starts, values
 from raycorpus.engine.shuffle import Inbox, Scattered, gather, scatter, spread
@@ -58,12 +59,13 @@ class StoredFile:
     def of(cls, release: ReleaseFolder, name: str) -> "StoredFile":
         return cls(release.info["files"][name]["sha256"], release.path, name)
 
-    def table(self, columns: list[str] | None = None) -> pa.Table:
-        return self.folder().table(self.name, columns)
+    def parquet(self) -> pq.ParquetFile:
+        """Checked, because what is made of it is cached under that checksum."""
+        folder = ReleaseFolder(self.release, {"files": {self.name: {"sha256": self.sha256}}})
+        return pq.ParquetFile(pa.BufferReader(folder.read(self.name)))
 
-    def folder(self) -> ReleaseFolder:
-        """Enough of one to open this file. Reading `release.json` in each task would cost more."""
-        return ReleaseFolder(self.release, {"files": {self.name: {"sha256": self.sha256}}})
+    def table(self, columns: list[str] | None = None) -> pa.Table:
+        return self.parquet().read(columns, use_threads=False)
 
 
 def split_bits(splits: pa.ChunkedArray) -> Array:

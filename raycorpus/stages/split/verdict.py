@@ -21,7 +21,7 @@ from raycorpus.text.anchors import spans_of
 
 # A user's column has no dot in its name, so none can take the place of these.
 SPANS, SPANS_IN_TRAIN, SENIORITY = "split.spans", "split.spans_in_train", "split.seniority"
-_WAS_HELD_OUT = "its group is in train, but an earlier release held out it or a relative"
+_WAS_HELD_OUT = "its group is in train, but an earlier release had it or a relative held out"
 _WAS_TRAINED = "its group is held out, but an earlier release had it or a relative in train"
 
 
