@@ -5,6 +5,7 @@ never goes from an id to the text that the id has in another release.
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -12,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus.arrays import place, values
+from raycorpus.config.corpus import Config
 from raycorpus.kernels import Array
 from raycorpus.release.layout import DENIED
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
 from raycorpus.stages.deny.addresses import Addresses
+from raycorpus.stages.deny.bindings import save_bindings
 from raycorpus.stages.deny.denylist import DenyList, add_entries, read_side_file
 from raycorpus.stages.deny.entries import ENTRIES, plain_ids, with_columns
 from raycorpus.stages.deny.learning import learn, names_of, with_texts
@@ -130,9 +133,12 @@ class Followed:
         for entries in self.learned.batches():
             yield entries.filter(pc.invert(pc.is_in(entries["request"], unwanted)))
 
-    def save(self, listed: DenyList, first: pa.Table, left_out: Collection[str] = ()) -> int:
-        """Adds `first` to the list, then what was learned. Returns how many entries that is."""
-        lines, count = [first], len(first)
+    def save(
+        self, config: Config, listed: DenyList, first: pa.Table, left_out: Collection[str] = ()
+    ) -> int:
+        """Lists what builds have bound, `first` and what was learned, and counts them."""
+        lines = [listed.bound_by_builds, first]
+        count = sum(map(len, lines))
         for entries in self.entries(left_out):
             count += len(entries)
             lines.append(
@@ -140,6 +146,8 @@ class Followed:
             )
         if count:
             add_entries(listed, self._with_reused_ids(pa.concat_tables(lines)))
+            moved = replace(listed, bound_by_builds=ENTRIES.empty_table())
+            save_bindings(moved, config.locate(config.workspace))
         return count
 
     def _with_reused_ids(self, entries: pa.Table) -> pa.Table:

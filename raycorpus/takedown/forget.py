@@ -25,7 +25,7 @@ from raycorpus.takedown.choices import Choice, choices_for, must_choose
 from raycorpus.takedown.follow import Followed, tables_of
 from raycorpus.takedown.repair import repair_list
 from raycorpus.takedown.stored import History, StoredRelease
-from raycorpus.takedown.urls import masked, url_requests
+from raycorpus.takedown.urls import masked, patterns_with_secrets, url_requests
 
 Names = str | Sequence[str] | None
 MOST_RECORDS_LISTED = 100_000  # for each release
@@ -75,7 +75,7 @@ def forget(
     new, roots = _entries(listed, asked, choices)
     unsure = [choice.id for choice in choices if choice.has_others]
     followed = Followed(releases, tables_of(listed, roots), unsure, read_inputs=True)
-    added = followed.save(listed, new)
+    added = followed.save(settings, listed, new)
     leave_witness(settings)
     lost = [
         r.id for c in choices for text in c.texts if all(r.text is None for r in text) for r in text
@@ -85,6 +85,7 @@ def forget(
         "added": added,
         "releases": [_describe(r, followed) for r in releases if followed.denied_in(r)],
         "unmatched_urls": _unmatched(urls, followed),
+        "patterns_with_secrets": patterns_with_secrets(urls),
         "texts_not_found": sorted({*lost, *followed.lost}) if added else [],
         "missing_files": history.missing,
     }

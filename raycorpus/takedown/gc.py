@@ -8,6 +8,7 @@ import re
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -20,7 +21,6 @@ from raycorpus.engine.store import Store
 from raycorpus.release.layout import DENIED
 from raycorpus.release.origin import input_places
 from raycorpus.stages.decide.reasons import has_reason
-from raycorpus.stages.deny.bindings import save_bindings
 from raycorpus.stages.deny.denylist import MOST_ENTRIES, DenyList
 from raycorpus.stages.deny.entries import ENTRIES
 from raycorpus.stages.deny.format_1 import SWOLLEN, is_format_1_text, is_swollen
@@ -73,9 +73,7 @@ class Garbage:
     def remove(self) -> None:
         # The last chance to learn the texts of records that were denied before they were read.
         if self.followed and self.added:
-            self.followed.save(self.listed, self.bindings, self.doubted)
-            moved = replace(self.listed, bound_by_builds=ENTRIES.empty_table())
-            save_bindings(moved, self.config.locate(self.config.workspace))
+            self.followed.save(self.config, self.listed, self.bindings, self.doubted)
         clear_unfinished(self.config.releases_url, self.config.cache_url)
         urls = [*self.unneeded, *self.denied]
         # Markers go first, so that an interrupted run leaves none that names a missing file.
@@ -159,9 +157,8 @@ def _follow(garbage: Garbage, releases: list[StoredRelease]) -> Followed:
             f"The deny list's id '{id}' has named several texts, and denies whichever has it. "
             f"To choose, run `raycorpus forget CONFIG --id {shlex.quote(id)}`."
         )
-    named = pa.concat_tables(
-        [listed.bound_by_builds, *(c.entries() for c in choices if len(c.texts) == 1)]
-    )
+    settled = (choice.entries() for choice in choices if len(choice.texts) == 1)
+    named = pa.concat_tables([ENTRIES.empty_table(), *settled])
     # An excerpt leaves its id unbound, so it is met again each time.
     is_listed = pc.and_(
         named["unreadable"].is_valid(),
@@ -173,9 +170,11 @@ def _follow(garbage: Garbage, releases: list[StoredRelease]) -> Followed:
         garbage.doubted = set(
             listed.entries["request"].filter(is_format_1_text(listed.entries)).to_pylist()
         )
-    in_force = replace(listed, bound_by_builds=named).in_force
+    bound = pa.concat_tables([listed.bound_by_builds, named])
+    in_force = replace(listed, bound_by_builds=bound).in_force
     garbage.followed = followed = Followed(releases, tables_of(listed, in_force), unsure)
-    garbage.added = len(garbage.bindings) + sum(map(len, followed.entries(garbage.doubted)))
+    learned = chain([listed.bound_by_builds, garbage.bindings], followed.entries(garbage.doubted))
+    garbage.added = sum(map(len, learned))
     # A list that is full must not stand in the way of erasing.
     if len(listed.entries) + min(garbage.added, MOST_LINES) > MOST_ENTRIES:
         garbage.added = 0

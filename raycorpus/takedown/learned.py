@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import xxhash
 
 from raycorpus.arrays import values
 from raycorpus.engine.store import table_bytes, table_from
@@ -18,6 +17,7 @@ from raycorpus.stages.deny.denylist import write_side_file
 from raycorpus.stages.deny.entries import ENTRIES, entries_table, with_columns
 from raycorpus.stages.deny.lookup import Column
 from raycorpus.stages.deny.runs import first_runs
+from raycorpus.stages.relate.names import hash_strings
 
 MOST_LINES = 10_000  # more entries at once go to side files
 _BATCH_BYTES = 64 << 20
@@ -90,9 +90,9 @@ def as_lines(list_url: str, entries: pa.Table) -> pa.Table:
 
 def _batches(parts: list[tuple[Path, int]]) -> Iterator[pa.Table]:
     batch, size = [ENTRIES.empty_table()], 0
-    for number, (path, bytes) in enumerate(parts, 1):
+    for number, (path, own) in enumerate(parts, 1):
         batch.append(table_from(path.read_bytes()))
-        if (size := size + bytes) >= _BATCH_BYTES or number == len(parts):
+        if (size := size + own) >= _BATCH_BYTES or number == len(parts):
             yield pa.concat_tables(batch)
             batch, size = [], 0
 
@@ -100,12 +100,11 @@ def _batches(parts: list[tuple[Path, int]]) -> Iterator[pa.Table]:
 def _full_keys(entries: pa.Table) -> Array:
     kind = pc.if_else(entries["document"].is_valid(), "segment", "whole")
     kind = pc.if_else(entries["units"].is_valid(), kind, None)
-    is_old = pc.and_(entries["masking"].is_valid(), entries["sketch"].is_valid())
+    is_full = pc.or_(entries["sketch"].is_valid(), entries["copy_of"].is_null())
+    is_old = pc.and_(entries["masking"].is_valid(), is_full)
     return _keys(entries["fingerprint"], pc.if_else(is_old, "format 1", kind))
 
 
 def _keys(fingerprints: Column, more: Column | str = "") -> Array:
-    """Eight bytes stand for what an entry says. The key is 0 where a part is null."""
-    joined = pc.binary_join_element_wise(fingerprints, more, " ").cast(pa.binary()).to_pylist()
-    keys = (xxhash.xxh3_64_intdigest(key) if key else 0 for key in joined)
-    return np.fromiter(keys, np.uint64, len(joined))
+    """Eight bytes stand for what an entry says."""
+    return hash_strings(pc.binary_join_element_wise(fingerprints, more, " ").fill_null(""))

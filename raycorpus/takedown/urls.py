@@ -34,6 +34,17 @@ def masked(urls: list[str]) -> list[str]:
     return list(map(str.removeprefix, mask_urls(whole).to_pylist(), schemes))
 
 
+def patterns_with_secrets(urls: list[str]) -> list[str]:
+    """No hash can stand for a pattern, so these are listed as they were given."""
+    patterns = list(filter(has_wildcard, urls))
+    literal = [pattern.replace("*", "") for pattern in patterns]
+    return [
+        p
+        for p, *forms in zip(patterns, literal, masked(literal), strict=True)
+        if len(set(forms)) > 1
+    ]
+
+
 def url_requests(
     releases: list[StoredRelease], urls: list[str], all_texts: bool, command: str
 ) -> list[Entry]:

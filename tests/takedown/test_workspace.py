@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import orjson
 import pytest
 
 from raycorpus import UserError, files
+from raycorpus.engine.store import Store
 from raycorpus.takedown import follow, learned
 from tests.support import chinese, documents, run_cli
 from tests.takedown.steps import denied, deny_list, forget, gc, lines
@@ -131,3 +133,22 @@ def test_gc_keeps_all_that_the_next_build_uses(corpus):
     before = set((corpus.folder / "work/cache/tasks").glob("*/*"))
     gc(corpus)
     assert set((corpus.folder / "work/cache/tasks").glob("*/*")) == before
+
+
+def test_gc_keeps_the_work_of_a_later_build_and_erases_its_copies(corpus):
+    corpus.add("a", documents(3))
+    release = corpus.build()
+    store = Store(str(corpus.folder / "work/cache"))
+    blob, key = store.put(chinese("d1").encode()), "f" * 32
+    store.commit(key, orjson.dumps(blob))
+    block = {"source": "a", "rows": 3, "quoted_in": [blob.file]}
+    later = release.run | {"identity": release.info["identity"], "tasks": [key], "blocks": [block]}
+    files.write_json(f"{store.root}/runs/v1.json", later)
+    gc(corpus)
+    assert store.committed(key) and store.is_intact(blob.file)
+    forget(corpus, id="a:d1")
+    gc(corpus)
+    assert not store.is_intact(blob.file)
+    shutil.rmtree(release.path)
+    gc(corpus)
+    assert not files.names_in(f"{store.root}/runs")

@@ -66,6 +66,11 @@ def forget(
     for glob in result["unmatched_urls"]:
         site = "" if "*" in glob else f" For all below it, forget '{glob.rstrip('/')}/*' too."
         complain(f"Warning: no release has a URL like {glob}. Later builds leave out any.{site}")
+    for glob in result["patterns_with_secrets"]:
+        complain(
+            f"Warning: the list now shows the pattern {glob}, which holds a secret or an e-mail "
+            "address. If it must not, put `*` in that place, or forget whole addresses."
+        )
     if lost := result["texts_not_found"]:
         complain(
             f"Warning: the text of {len(lost):,} records, such as {lost[0]}, is no longer in the "

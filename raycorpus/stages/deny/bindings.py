@@ -2,7 +2,7 @@
 
 The first build that reads such a record binds the id, so that renumbering cannot move the denial
 to another record. A build never writes to the list, which may be read-only or uploaded with a job.
-It keeps the entries in the workspace, and `gc` adds them to the list.
+It keeps the entries in the workspace, and `forget` or `gc` adds them to the list.
 """
 
 from dataclasses import replace
