@@ -42,7 +42,7 @@ def main(scratch: Folder, records: int = 1_200_000) -> None:
             "name": "takedown",
             "sources": [{"name": name, "path": f"{name}.jsonl"} for name in names],
             "filters": {"preset": "none"},
-            "split": {"train": 1000, "validation": 0, "test": 0},
+            "split": {"train": 1000, "validation": 0, "test": 0, "inherit": None},
             "tokenizer": {"train": {"vocab_size": 300, "sample_bytes": 1 << 20}},
         }
         (scratch / "corpus.yaml").write_text(yaml.safe_dump(settings))

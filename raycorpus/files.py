@@ -156,11 +156,19 @@ def _check_writable(url: str) -> None:
 
 def write_shared(url: str, data: bytes | memoryview) -> None:
     """Writes into a subfolder that is open to whoever may write to the folder above it."""
-    write(url, data)
     if not is_remote(url):
         folder = Path(url).parent
-        with suppress(OSError):  # another user made it, and has done this
-            folder.chmod(stat.S_IMODE(folder.parent.stat().st_mode))
+        folder.mkdir(parents=True, exist_ok=True)
+        _copy_access(folder.parent.stat(), folder)
+    write(url, data)
+
+
+def _copy_access(model: os.stat_result, path: Path) -> None:
+    """As far as the user may, and as the file system has groups and permissions."""
+    with suppress(OSError):
+        os.chown(path, -1, model.st_gid)
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(model.st_mode))
 
 
 def update(url: str, change: Callable[[bytes], bytes]) -> None:
@@ -197,13 +205,13 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 def _write_locally(target: Path, data: bytes | memoryview, durable: bool) -> None:
-    """A file that is replaced keeps its permissions, and a link to it stays a link."""
+    """A file that is replaced keeps its group and permissions, and a link to it stays a link."""
     try:
-        mode = target.stat().st_mode
+        old = target.stat()
     except FileNotFoundError:
-        mode = None
+        old = None
         target.parent.mkdir(parents=True, exist_ok=True)
-    if mode and not stat.S_ISREG(mode):  # a pipe or a device
+    if old and not stat.S_ISREG(old.st_mode):  # a pipe or a device
         target.write_bytes(data)
         return
     if target.is_symlink():
@@ -215,11 +223,8 @@ def _write_locally(target: Path, data: bytes | memoryview, durable: bool) -> Non
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if mode:
-            with suppress(OSError):  # its group may be how other users reach it
-                os.chown(partial, -1, target.stat().st_gid)
-            with suppress(OSError):  # not every file system has permissions
-                partial.chmod(stat.S_IMODE(mode))
+        if old:
+            _copy_access(old, partial)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

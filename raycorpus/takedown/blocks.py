@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raycorpus.arrays import single, values
+from raycorpus.config.privacy import Clean
 from raycorpus.engine.store import Blob, DamagedBlobError
 from raycorpus.kernels import Array
 from raycorpus.release.layout import RUN
@@ -18,6 +19,7 @@ from raycorpus.stages.deny.views import Records, View
 from raycorpus.stages.origins import origins_of
 from raycorpus.takedown.recall import texts_in_inputs, texts_in_shards
 from raycorpus.takedown.stored import StoredRelease
+from raycorpus.text.pii.rules import EDITION
 
 _MATCHED = ["id", "record_id", "source", "url", "unresolved_parents", "excerpt", "fingerprint"]
 _MATCHED += ["segments", "segment_start"]
@@ -62,21 +64,20 @@ class LedgerBlock:
                     texts = pc.coalesce(texts, texts_in_inputs(release, self.ledger, lost))
             return texts
 
-        def nothing() -> pa.Array:
-            return pa.nulls(self.rows, pa.large_string())
+        def views(edition: int) -> list[View]:
+            own_edition = (release.edition == 1) == (edition == 1)
+            is_masked = release.edition == edition and release.cleaning == Clean()
+            forms = [
+                View(load, is_masked, edition) for load in (as_read, released)[: 1 + is_edited]
+            ]
+            if not is_masked or needed is not None:
+                forms.append(View(lambda: pa.nulls(self.rows, pa.large_string()), True, edition))
+            # What the build made of the released text serves even where that text is lost.
+            forms[-1].known_fingerprints = table["fingerprint"]
+            forms[-1].load_sketches = self._sketches if own_edition else None
+            return forms
 
-        # What the build made of the released text serves even where that text is lost.
-        in_ledger = View(nothing, True, known_fingerprints=table["fingerprint"])
-        old_ledger = View(nothing, True, 1, table["fingerprint"])
-        (old_ledger if release.edition == 1 else in_ledger).load_sketches = self._sketches
-        views = [View(as_read, release.is_masked_as_today)]
-        views += [View(released, release.is_masked_as_today)] * is_edited
-        if release.is_masked_as_today and needed is None:
-            views[-1].known_fingerprints = table["fingerprint"]
-            views[-1].load_sketches = self._sketches
-        else:
-            views.append(in_ledger)
-        return Records(table, views, [View(as_read, edition=1), old_ledger])
+        return Records(table, views(EDITION), views(1))
 
     def _from_cache(self, what: str) -> pa.Table | None:
         # A later build's files may be of another edition, so only the release's own are read.

@@ -14,7 +14,7 @@ from raycorpus.stages.deny.copies import STRICTEST_THRESHOLD, TextIndex
 from raycorpus.stages.deny.entries import ENTRIES, with_columns
 from raycorpus.stages.deny.learning import with_texts
 from raycorpus.stages.deny.views import View
-from raycorpus.takedown.named import INPUTS, Named, named_in, named_in_inputs
+from raycorpus.takedown.named import Named, named_in, named_in_inputs
 from raycorpus.takedown.stored import StoredRelease
 
 FINGERPRINT_CHARS = 12
@@ -58,16 +58,17 @@ def choices_for(
             holders[name].append(record)
     found = []
     for id in ids:
-        base, fingerprint = split_fingerprint(id)
-        every = meant = holders[id]
-        if not any(record.upstream_id == id for record in meant):
-            every = holders[base]
-            meant = [r for r in every if any(f.startswith(fingerprint) for f in r.fingerprints)]
-            meant = meant if fingerprint else holders[id]
-        meant = [record for record in meant if release in (None, record.place)]
-        has_others = len(meant) < len(every) and len(distinct_texts(every)) > 1
-        found.append(Choice(id, distinct_texts(meant), has_others))
+        is_upstream_id = any(record.upstream_id == id for record in holders[id])
+        base, fingerprint = (id, "") if is_upstream_id else split_fingerprint(id)
+        texts = distinct_texts(holders[base])
+        meant = [text for text in texts if any(_is_meant(r, fingerprint, release) for r in text)]
+        found.append(Choice(id, meant, len(meant) < len(texts)))
     return found
+
+
+def _is_meant(record: Named, fingerprint: str, release: str | None) -> bool:
+    has_text = any(own.startswith(fingerprint) for own in record.fingerprints or [""])
+    return has_text and release in (None, record.place)
 
 
 def distinct_texts(records: list[Named]) -> list[Text]:
@@ -109,9 +110,7 @@ def must_choose(choices: list[Choice], command: str, outcome: str) -> UserError:
         for text in choice.texts[:_SHOWN]:
             places = ", ".join(dict.fromkeys(record.place for record in text))
             name = f"{text[0].upstream_id}#{text[0].fingerprints[0][:FINGERPRINT_CHARS]}"
-            lines.append(
-                f"  in {places.replace(INPUTS, INPUTS + ' now')}: {excerpt_of(text[0].text)}"
-            )
+            lines.append(f"  in {places}: {excerpt_of(text[0].text)}")
             lines.append(f"    {command} --id {shlex.quote(name)}")
         lines.append(f"  all of them:\n    {command} --id {shlex.quote(choice.id)} --all-texts")
     more = f"{len(choices) - _SHOWN:,} more ids are like these. " * (len(choices) > _SHOWN)

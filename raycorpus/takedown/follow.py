@@ -30,7 +30,7 @@ from raycorpus.takedown.blocks import LedgerBlock, blocks_of, with_documents
 from raycorpus.takedown.learned import MOST_LINES, Learned, as_lines
 from raycorpus.takedown.lineage import follow_lineage
 from raycorpus.takedown.stored import StoredRelease
-from raycorpus.takedown.urls import masked, raw_urls
+from raycorpus.takedown.urls import is_shown_as, masked, raw_urls
 
 _LOST_IDS_KEPT = 100_000
 _MASKS_SINCE_NARROWED = r"\[(EMAIL|IP_ADDRESS)\]"
@@ -112,19 +112,14 @@ class Followed:
         )
 
         at_hand = pc.coalesce(as_read, *later)
-        is_lost = values(
-            pc.and_(at_hand.is_null(), records.table["fingerprint"].take(rows).is_valid())
-        )
         named = with_columns(names_of(records, found, rows), fingerprint=at_hand)
-        named = named.filter(at_hand.is_valid())
-        lost = lost_entries(block, records, found, rows[is_lost])
+        lost = rows[values(at_hand.is_null())]
+        lost = lost[self.learned.lacks_text(records.table["fingerprint"].take(lost))]
+        entries = [named.filter(at_hand.is_valid()), lost_entries(block, records, found, lost)]
         # A child that comes later may name any copy as its parent, by the id that it has now.
-        self.learned.add_fingerprints(
-            pa.concat_tables([named, lost]), block.release is self.releases[-1]
-        )
-        unknown = rows[is_lost & self.learned.lacks_text(records.table["fingerprint"].take(rows))]
+        self.learned.add_fingerprints(pa.concat_tables(entries), block.release is self.releases[-1])
         if len(self.lost) < _LOST_IDS_KEPT:
-            ids = records.table["id"].take(np.intersect1d(unknown, full))
+            ids = records.table["id"].take(np.intersect1d(lost, full))
             self.lost |= dict.fromkeys(ids.to_pylist())
 
     def entries(self, left_out: Collection[str]) -> Iterator[pa.Table]:
@@ -179,6 +174,8 @@ def lost_entries(block: LedgerBlock, records: Records, found: Matches, rows: Arr
     """What the ledger alone says of these rows' texts."""
     if block.release.cleaning.pii != "mask":
         return ENTRIES.empty_table()  # a hash of unmasked text could give a phone number away
+    if block.release.edition == 1:  # such an entry costs each build a second reading of its inputs
+        rows = rows[~found.has_relation(rows, COPY_OF)]
     masking = pa.repeat(pa.scalar(1 if block.release.edition == 1 else None, pa.int8()), len(rows))
     fingerprints = records.table["fingerprint"].take(rows)
     return with_columns(names_of(records, found, rows), fingerprint=fingerprints, masking=masking)
@@ -187,20 +184,17 @@ def lost_entries(block: LedgerBlock, records: Records, found: Matches, rows: Arr
 def _add_recorded(block: LedgerBlock, entries: pa.Table, urls: Addresses, found: Matches) -> None:
     """Records that their build denied for an entry that is still listed. Their text may be gone."""
     release = block.release
-    if not release.info["deny"]["entries"] or (release.edition, release.cleaning.pii) == (
-        1,
-        "mask",
-    ):
-        return  # such a build also denied other texts by id, and its ledger's hashes are enough
+    # Raycorpus 0.1.0 also denied other texts by id, so its ledger's hashes are the better guide.
+    is_old = release.edition == 1 and release.cleaning.pii == "mask"
+    if is_old or not release.info["deny"]["entries"]:
+        return
     table = block.ledger(["id", "url", "reasons"])
     reasons = pc.list_flatten(table["reasons"])
     denies = pc.equal(pc.struct_field(reasons, "rule"), DENIED)
     rows = values(pc.list_parent_indices(table["reasons"]).filter(denies))
     details = place(pc.struct_field(reasons, "detail").filter(denies), rows, len(table))
-    is_url = values(pc.equal(details, "url").fill_null(False))
-    found.add(
-        np.flatnonzero(is_url & (urls.find(table["url"]) >= 0)), Reach.RECORD, "url", None, None
-    )
+    by_url = pc.if_else(pc.equal(details, "url"), table["url"], None)
+    found.add(np.flatnonzero(is_shown_as(urls, by_url)), Reach.RECORD, "url", None, None)
     named = pc.if_else(pc.equal(details, "id"), table["id"], None)
     found.add(np.flatnonzero(rows_in(named, entries["id"]) >= 0), Reach.RECORD, "id", None, None)
     for relation in (COPY_OF, DESCENDANT_OF):

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import values
+from raycorpus.arrays import single, values
 from raycorpus.config.corpus import Config
 from raycorpus.config.load import ConfigLike, load_config
 from raycorpus.engine.store import Store
@@ -26,6 +26,7 @@ from raycorpus.takedown.follow import Followed, tables_of
 from raycorpus.takedown.repair import repair_list
 from raycorpus.takedown.stored import History, StoredRelease
 from raycorpus.takedown.urls import masked, patterns_with_secrets, url_requests
+from raycorpus.text.pii.urls import mask_ids, mask_urls
 
 Names = str | Sequence[str] | None
 MOST_RECORDS_LISTED = 100_000  # for each release
@@ -52,10 +53,11 @@ def forget(
     """
     settings = load_config(config, overrides)
     ids, urls, sources = map(_cleaned, (id, url, source))
-    listed, history = (
-        deny_list_of(settings),
-        History(settings.releases_url, Store(settings.cache_url)),
-    )
+    ids = list(
+        dict.fromkeys(mask_ids(pa.array(ids, pa.string())).to_pylist())
+    )  # as records have them
+    listed = deny_list_of(settings)
+    history = History(settings.releases_url, Store(settings.cache_url))
     releases, command = history.releases, _command(config, overrides)
     release = release and _release_name(releases, release)
     if repair:
@@ -181,7 +183,8 @@ def _unmatched(urls: list[str], followed: Followed) -> list[str]:
     pending = dict(zip(urls, masked(urls), strict=True))
     for block, found in (pair for r in followed.releases for pair in followed.denied_in(r)):
         if pending:
-            held = block.ledger(["url"])["url"].take(found.rows)
+            held = single(block.ledger(["url"])["url"].take(found.rows))
+            held = pa.concat_arrays([held, mask_urls(held)])
             absent = set(unmatched([*pending, *pending.values()], held))
             pending = {url: shown for url, shown in pending.items() if {url, shown} <= absent}
     return list(pending)

@@ -4,11 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import values
+from raycorpus.arrays import single, values
 from raycorpus.kernels import Array
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF, has_reason
 from raycorpus.stages.deny.lookup import rows_in
 from raycorpus.stages.deny.matches import Matches, Reach
+from raycorpus.stages.origins import origins_of
 from raycorpus.takedown.blocks import LedgerBlock
 
 
@@ -49,12 +50,10 @@ def _kept_copies(table: pa.Table) -> pa.ChunkedArray:
 
 
 def _extend(block: LedgerBlock, found: Matches, denied: pa.Table, originals: pa.Table) -> None:
-    table = block.ledger(["id", "parent_ids", "duplicate_of", "reasons"])
-    at = rows_in(pc.list_flatten(table["parent_ids"]), denied["id"])
-    children, parents = (
-        values(pc.list_parent_indices(table["parent_ids"])),
-        denied.take(at[at >= 0]),
-    )
+    table = block.ledger(["id", "parent_ids", "segments", "duplicate_of", "reasons"])
+    children, named = _parents(table)
+    at = rows_in(named, denied["id"])
+    parents = denied.take(at[at >= 0])
     is_unsure = values(parents["reach"]) == Reach.RECORD
     reach = np.where(is_unsure, Reach.RECORD, Reach.NEAR_COPIES)
     found.add(children[at >= 0], reach, DESCENDANT_OF, parents["id"], parents["request"])
@@ -63,3 +62,14 @@ def _extend(block: LedgerBlock, found: Matches, denied: pa.Table, originals: pa.
         at = rows_in(wanted, originals[listed])
         own = originals.take(at[at >= 0])
         found.add(np.flatnonzero(at >= 0), Reach.EXACT_COPIES, COPY_OF, own["id"], own["request"])
+
+
+def _parents(table: pa.Table) -> tuple[Array, pa.Array]:
+    """Rows, each with the id of a parent. Raycorpus 0.1.0 tied a segment to every document with
+    its document's upstream id, so a segment's parent is taken from the order of the rows."""
+    documents = origins_of(table)
+    is_segment = documents != np.arange(len(table))
+    rows = values(pc.list_parent_indices(table["parent_ids"]))
+    declared = pc.list_flatten(table["parent_ids"]).filter(~is_segment[rows])
+    ids = [single(declared), single(table["id"].take(documents[is_segment]))]
+    return np.append(rows[~is_segment[rows]], np.flatnonzero(is_segment)), pa.concat_arrays(ids)

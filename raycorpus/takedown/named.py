@@ -30,8 +30,9 @@ from raycorpus.stages.pin import Input, pin
 from raycorpus.takedown.blocks import LedgerBlock, blocks_of, with_documents
 from raycorpus.takedown.follow import lost_entries, text_entries
 from raycorpus.takedown.stored import StoredRelease
+from raycorpus.text.pii.urls import mask_ids
 
-INPUTS = "the inputs"  # in place of a release's name
+_INPUTS = "the inputs now"  # in place of a release's name
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def _in_file(config: Config, source: Source, file: Input, ids: set[str]) -> Iter
         upstream = Upstream(
             [(r.known or {}) if isinstance(r, Unreadable) else r for _, r in parsed]
         )
-        labels = upstream.labels(upstream.part(source.fields.id)).to_pylist()
+        labels = mask_ids(upstream.labels(upstream.part(source.fields.id))).to_pylist()
         for (line, record), label in zip(parsed, labels, strict=True):
             if label in documents:
                 yield from _in_record(config, source, Batch([0], [line], [record]), file, ids)
@@ -164,4 +165,4 @@ def _in_record(
     if len(rows := np.flatnonzero(values(pc.is_in(table["record_id"], pa.array(list(ids)))))):
         entries = learn(records, _by_id(records, rows), rows)
         origins: list[tuple[str, str] | None] = [(file.sha256, str(batch.lines[0]))] * len(rows)
-        yield from _described(records, rows, entries, INPUTS, [], origins)
+        yield from _described(records, rows, entries, _INPUTS, [], origins)

@@ -69,7 +69,9 @@ def repair_list(
         return _texts_reached(Followed(releases, tables_of(listed, roots), listed.unbound_ids))
 
     suspects = _suspects(entries.filter(is_old), meant)
-    cascade = reached(entries.filter(lines_with(suspects)))
+    # Segments were also learned from other documents with the same upstream id.
+    is_segment = pc.match_substring_regex(plain_ids(entries["id"]), r"@\d+-\d+$").fill_null(False)
+    cascade = reached(entries.filter(lines_with(suspects) | (is_old & values(is_segment))))
     # A URL or a source can rightly have had several texts under one id, in a deleted release.
     if entries["url"].null_count < len(entries) or entries["source"].null_count < len(entries):
         suspects &= cascade.keys()
@@ -132,18 +134,9 @@ def _meant(
         end = min((length for length in built_at if length > requests[id]), default=len(lines))
         early = {texts[row] for row in [row for row in rows if row < end] or rows[:1]}
         picks = [name for name, base in bases.items() if base == id]
+        wanted = tuple(split_fingerprint(name)[1] for name in picks if name != id)
         options = _options(choice, dict.fromkeys(texts[row] for row in rows))
-        if wanted := tuple(split_fingerprint(name)[1] for name in picks if name != id):
-            options = {
-                t: r
-                for t, r in options.items()
-                if any(f.startswith(wanted) for f in r[0].fingerprints)
-            }
-        elif len(distinct_texts([r[0] for t, r in options.items() if t in early])) > 1 and release:
-            options = {t: r for t, r in options.items() if release in [one.place for one in r]}
-        else:
-            options = {t: r for t, r in options.items() if t in early}
-        if not options:
+        if not (options := _narrowed(options, early, wanted, release)):
             raise UserError(f"The list has no such text for '{id}'. Run {command} --repair.")
         distinct = distinct_texts([record for records in options.values() for record in records])
         if len(distinct) > 1 and not (wanted or (all_texts and (picks or not chosen))):
@@ -166,6 +159,22 @@ def _options(choice: Choice, listed: dict[str, None]) -> dict[str, list[Named]]:
         or [Named(choice.id, choice.id, "a deleted release", None, [text], None, pa.table({}))]
         for text in listed
     }
+
+
+def _narrowed(
+    options: dict[str, list[Named]], early: set[str], wanted: tuple[str, ...], release: str | None
+) -> dict[str, list[Named]]:
+    """By the fingerprints that the user gave, or else to the early texts, or to a release's."""
+    is_open = len(distinct_texts([options[text][0] for text in options if text in early])) > 1
+
+    def is_meant(text: str) -> bool:
+        if wanted:
+            return any(own.startswith(wanted) for own in options[text][0].fingerprints)
+        if release and is_open:
+            return any(record.place == release for record in options[text])
+        return text in early
+
+    return {text: records for text, records in options.items() if is_meant(text)}
 
 
 def _lengths_at_builds(lines: list[str], releases: list[StoredRelease]) -> list[int]:

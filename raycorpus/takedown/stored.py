@@ -12,7 +12,6 @@ from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import generation_of
 from raycorpus.release.layout import INFO, MANIFEST, RUN, ShardInfo
-from raycorpus.text.pii.rules import EDITION
 
 RUNS = "runs"  # in the cache: for a release, the run record of the last build that found it current
 
@@ -66,10 +65,6 @@ class StoredRelease(ReleaseFolder):
     def edition(self) -> int:
         """Of the masking that its text has had."""
         return int(self.info.get("masking_edition", 1))
-
-    @property
-    def is_masked_as_today(self) -> bool:
-        return self.edition == EDITION and self.cleaning == Clean()
 
 
 class History:

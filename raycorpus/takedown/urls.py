@@ -14,6 +14,7 @@ from raycorpus.arrays import place, single, values
 from raycorpus.config.sources import Fields
 from raycorpus.engine.store import table_from
 from raycorpus.errors import UserError
+from raycorpus.kernels import Array
 from raycorpus.sources.records import Upstream, identity_of
 from raycorpus.stages.deny.addresses import Addresses, address_hashes, has_wildcard
 from raycorpus.stages.deny.entries import Entry
@@ -32,6 +33,12 @@ def masked(urls: list[str]) -> list[str]:
     schemes = ["" if "://" in url else "https://" for url in urls]
     whole = pa.array(map(str.__add__, schemes, urls), pa.string())
     return list(map(str.removeprefix, mask_urls(whole).to_pylist(), schemes))
+
+
+def is_shown_as(wanted: Addresses, urls: pa.ChunkedArray) -> Array:
+    """A ledger may have masked less than `masked` does, or nothing."""
+    found: Array = (wanted.find(urls) >= 0) | (wanted.find(mask_urls(single(urls))) >= 0)
+    return found
 
 
 def patterns_with_secrets(urls: list[str]) -> list[str]:
@@ -78,7 +85,7 @@ def _behind_masks(releases: list[StoredRelease], url: str) -> dict[str, tuple[st
     wanted = Addresses([url])
     for block in (block for release in releases for block in blocks_of(release)):
         table = block.ledger(["id", "url"])
-        if len(rows := np.flatnonzero(wanted.find(mask_urls(single(table["url"]))) >= 0)):
+        if len(rows := np.flatnonzero(is_shown_as(wanted, table["url"]))):
             raw = raw_urls(block, table["url"], wanted).take(rows)
             own = zip(table["id"].take(rows).to_pylist(), raw.to_pylist(), strict=True)
             found |= dict(zip(address_hashes(raw).to_pylist(), own, strict=True))
@@ -98,7 +105,7 @@ def raw_urls(block: LedgerBlock, urls: pa.ChunkedArray, wanted: Addresses) -> pa
         return single(urls)
     if (cached := _cached_urls(block)) is not None:
         return cached
-    rows = np.flatnonzero(is_masked & (wanted.find(urls) >= 0))
+    rows = np.flatnonzero(is_masked & is_shown_as(wanted, urls))
     fields = Fields(**block.release.sources[block.source]["fields"])
     found: dict[int, str] = {}
     for own, record, _ in in_inputs(block.release, block.ledger(["source", "locator"]), rows):

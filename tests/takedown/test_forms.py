@@ -10,16 +10,22 @@ BOOK = chinese("book", 1500)
 STOCK = chinese("stock phrase", 60)
 
 
+def bulletin(first):
+    return "，".join(f"{chinese(line, 9)} {first + line} 例" for line in range(8))
+
+
 def test_script_and_incidental_numbers_make_no_difference(corpus):
     simplified = "这个软件的开发团队发现，网络连接断开时，数据会丢失，请大家尽快备份并联系我们。"
     traditional = "這個軟件的開發團隊發現，網絡連接斷開時，數據會丟失，請大家盡快備份並聯繫我們。"
     post, sum = "今天在公园门口捡到学生证，浏览 {} 次", "17 + {} = x"
     texts = {"twin": simplified, "post": post.format(35), "sum": sum.format("4 + 9 + 2 + 8")}
+    texts["form"] = bulletin(10)
     corpus.add("a", [{"id": id, "text": text} for id, text in texts.items()])
     corpus.build()
     forget(corpus, source="a")
     corpus.sources.clear()
     texts = {"twin": traditional, "post": post.format("1.2万"), "sum": sum.format("4 + 9 + 2 + 7")}
+    texts["form"] = bulletin(20)
     texts["other"] = post.format(35).replace("学生证", "公交卡")
     corpus.add("b", [{"id": id, "text": text} for id, text in texts.items()])
     assert denied(corpus.build()) == {"b:twin", "b:post"}

@@ -28,3 +28,11 @@ def test_a_url_with_a_secret_is_forgotten_raw_or_masked(corpus, has_cache):
     assert not result["unmatched_urls"]
     assert not any(secret in deny_list(corpus).read_text() for secret in ("s3cr3t", "hunter2"))
     assert denied(crawl("second")) == {"a:0", "a:2"}
+
+
+def test_an_id_that_is_a_url_loses_its_password_in_the_list(corpus):
+    corpus.add("a", [{"id": url, "text": chinese(url)} for url in URLS[1:]])
+    corpus.build()
+    forget(corpus, id=f"a:{URLS[2]}")
+    assert "hunter2" not in deny_list(corpus).read_text()
+    assert [id.partition("@")[2] for id in denied(corpus.build())] == ["b.example/page"]

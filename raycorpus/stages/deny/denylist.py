@@ -65,7 +65,8 @@ class DenyList:
         """What records are matched against, apart from the side files."""
         rows = pa.concat_tables([self.entries, self.bound_by_builds])
         is_unbound = pc.is_in(rows["id"], pa.array(self.unbound_ids, pa.string()))
-        return rows.filter(pc.or_(pc.invert(is_id_request(rows)), is_unbound))
+        holds = values(pc.or_(pc.invert(is_id_request(rows)), is_unbound))
+        return rows if holds.all() else rows.filter(holds)
 
     def side_files(self, entries: pa.Table | None = None) -> list[str]:
         """The URLs of the files that the list, or these of its entries, name."""

@@ -11,8 +11,11 @@ from raycorpus.stages.deny.entries import ENTRIES, FORMAT_VERSION, with_columns
 from raycorpus.stages.deny.matches import Matches
 from raycorpus.stages.deny.runs import runs_of
 from raycorpus.stages.deny.views import Records, View
-from raycorpus.stages.origins import origins_of
 from raycorpus.text.fingerprint import BLANK
+
+# With more numbers, a text is likely a form, such as a daily bulletin, that others fill in too.
+_MOST_NUMBERS = 6
+_NUMBER = r"\p{Nd}[\p{Nd}.,:/-]*"
 
 
 def names_of(records: Records, found: Matches, rows: Array) -> pa.Table:
@@ -38,7 +41,8 @@ def with_texts(names: pa.Table, view: View) -> pa.Table:
     known["numbers"] = pc.if_else(formulaic & has_sketch, sketches["numbers"], None)
     if view.edition == 1:
         return with_columns(names, **known, masking=pa.repeat(1, len(names)))
-    known["words"] = pc.if_else(formulaic, None, view.words)
+    has_many = values(pc.count_substring_regex(view.texts.strings, _NUMBER)) > _MOST_NUMBERS
+    known["words"] = pc.if_else(formulaic | has_many, None, view.words)
     units = pa.array(view.texts.units.lengths(), mask=view.texts.missing)
     return with_columns(names, **known, units=units, runs=runs_of(view.texts))
 
@@ -46,7 +50,7 @@ def with_texts(names: pa.Table, view: View) -> pa.Table:
 def learn(records: Records, found: Matches, rows: Array) -> pa.Table:
     """Entries for the texts of `rows`, as read and as released, where those are at hand."""
     names, learned = names_of(records, found, rows), []
-    documents = origins_of(records.table)[rows]
+    documents = records.documents[rows]
     is_alone = (documents != rows) & found.has_relation(rows, "id") & (found.reach[documents] == 0)
     is_alone &= values(pc.match_substring_regex(names["request"], r"^id .*@\d+-\d+"))
     if is_alone.any():

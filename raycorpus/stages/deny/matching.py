@@ -1,13 +1,13 @@
 """Which records a deny list's entries deny by themselves. Lineage is followed elsewhere."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import values
+from raycorpus.arrays import single, values
 from raycorpus.kernels import Array
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
 from raycorpus.stages.deny.addresses import Addresses, address_hashes
@@ -20,6 +20,7 @@ from raycorpus.stages.deny.overlap import overlapping
 from raycorpus.stages.deny.runs import RunIndex
 from raycorpus.stages.deny.views import Records, View
 from raycorpus.text.fingerprint import BLANK
+from raycorpus.text.pii.urls import mask_ids
 
 LargestNumber = Callable[[str], int | None]  # among the ids that a source has now
 
@@ -32,23 +33,24 @@ class Matcher:
     ) -> None:
         entries = with_columns(entries, request=requests_of(entries))
 
-        def where(marked: Array) -> pa.Table:
-            return entries if marked.all() else entries.filter(marked)
+        def where(marked: Array, without: Sequence[str] = ()) -> pa.Table:
+            own = entries.drop_columns(list(without))
+            return own if marked.all() else own.filter(marked)
 
         def has(column: str) -> Array:
             return values(entries[column].is_valid())
 
-        self._urls, self._secret_urls = (
-            where(has("url") & ~has("url_sha256")),
-            where(has("url_sha256")),
-        )
+        self._urls = where(has("url") & ~has("url_sha256"))
+        self._secret_urls = where(has("url_sha256"))
         self._addresses = Addresses(self._urls["url"].to_pylist())
         self._sources, self._ids = where(has("source")), where(values(is_id_request(entries)))
         self._unsure = pa.array(list(unsure_ids), pa.string())
-        self._texts = where(has("fingerprint"))
+        self._texts = where(has("fingerprint"), ["sketch", "fingerprint"])
         self._blanks = where(values(pc.equal(entries["fingerprint"], BLANK).fill_null(False)))
         readable = has("fingerprint") & ~has("unreadable")
-        self._wholes = TextIndex(where(readable & ~has("masking") & ~has("document")), threshold)
+        self._wholes = TextIndex(
+            where(readable & ~has("masking") & ~has("document"), ["runs"]), threshold
+        )
         self._segments = TextIndex(where(readable & has("document")), threshold)
         self.format_1 = TextIndex(where(has("masking")), threshold)
 
@@ -87,7 +89,7 @@ class Matcher:
             add("url", secret, rows_in(address_hashes(table["url"]), secret["url_sha256"]))
         add("source", self._sources, rows_in(table["source"], self._sources["source"]))
         for ids in (table["id"], records.plain_ids) if len(self._ids) else ():
-            add("id", self._ids, rows_in(ids, self._ids["id"]))
+            add("id", self._ids, rows_in(ids, mask_ids(single(self._ids["id"]))))
 
     def _by_text(
         self, records: Records, found: Matches, index: TextIndex, views: list[View]

@@ -4,7 +4,6 @@ A copy of its document, exact or near, needs to hold only a part of it. Any othe
 hold most of it, so that a shared notice or stock phrase denies nothing.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from raycorpus.arrays import to_matrix, values
 from raycorpus.kernels import Array
 from raycorpus.stages.deny.runs import RUN_UNITS, hits, run_hashes, run_starts_in, unpacked
 from raycorpus.stages.deny.views import Records
-from raycorpus.stages.origins import origins_of
 
 _SHARE_IN_A_COPY, _SHARE_ELSEWHERE = 0.3, 0.7  # of the runs that the document has room for
 _FEWEST_RUNS = 3  # outside a copy of the document
@@ -41,34 +39,39 @@ def overlapping(records: Records, entries: pa.Table, threshold: float) -> Array:
     }
     if not segments:
         return found
-    suspects = _sharing_a_run(records, segments)
+    shared = _shared_runs(records, segments)
     sketches = to_matrix(view.sketches["sketch"], np.uint16)
     inputs = np.flatnonzero(values(records.table["segment_start"].is_null()))
     for entry, segment in segments.items():
-        copies, same = set(), set()
+        (suspects, counts), copies = shared[entry], set()
         if segment.start is not None and (own := entries["document_sketch"][entry].as_py()):
-            rows = inputs if segment.units < 2 * RUN_UNITS else np.array(suspects[entry], np.int64)
+            rows = inputs if segment.units < 2 * RUN_UNITS else suspects
             alike = (sketches[rows] == np.frombuffer(own, np.uint16)).mean(axis=1)
             copies = set(rows[alike >= threshold].tolist())
-            document = entries["document"][entry]
-            same = {row for row in copies if view.fingerprints[row].as_py() == document.as_py()}
-        for row in copies.union(suspects[entry]):
-            found[holders(records, row, segment, row in copies, row in same)] = entry
+        for row in copies.union(suspects[counts >= _fewest_runs(segment)].tolist()):
+            is_same = view.fingerprints[row].as_py() == entries["document"][entry].as_py()
+            found[holders(records, row, segment, row in copies, is_same)] = entry
     return found
 
 
-def _sharing_a_run(records: Records, segments: dict[int, Segment]) -> dict[int, list[int]]:
-    """For each entry, the input records that hold one of its runs."""
+def _fewest_runs(segment: Segment) -> float:
+    """That a document must hold which is no copy of the segment's own."""
+    most = _SHARE_ELSEWHERE * len(np.unique(segment.runs))
+    return max(_FEWEST_RUNS, min(_FEWEST_RUNS_AT_AN_EDGE, most))
+
+
+def _shared_runs(records: Records, segments: dict[int, Segment]) -> dict[int, tuple[Array, Array]]:
+    """For each entry, the input records that hold any of its runs, and how many times."""
     units, bounds = records.views[0].texts.folded.units
-    listed = np.concatenate([segment.runs for segment in segments.values()])
-    owners = np.repeat(list(segments), [len(segment.runs) for segment in segments.values()])
+    runs = [np.unique(segment.runs) for segment in segments.values()]
+    listed, owners = np.concatenate(runs), np.repeat(list(segments), list(map(len, runs)))
     order = np.argsort(listed)
     at, positions = hits(run_hashes(units, RUN_UNITS), listed[order])
-    documents = origins_of(records.table)[np.searchsorted(bounds, at, "right") - 1]
-    found = defaultdict(list)
-    for pair in np.unique(owners[order[positions]] << 32 | documents).tolist():
-        found[pair >> 32].append(pair & 0xFFFFFFFF)
-    return found
+    rows = np.searchsorted(bounds, at, "right") - 1
+    pairs = owners[order[positions]] << 32 | records.documents[rows]
+    pairs, counts = np.unique(pairs[~records.is_cut[rows]], return_counts=True)
+    own = {e: slice(*np.searchsorted(pairs, [e << 32, e + 1 << 32])) for e in segments}
+    return {entry: (pairs[part] & 0xFFFFFFFF, counts[part]) for entry, part in own.items()}
 
 
 def holders(records: Records, row: int, segment: Segment, is_copy: bool, is_same: bool) -> Array:
@@ -76,7 +79,7 @@ def holders(records: Records, row: int, segment: Segment, is_copy: bool, is_same
     units, bounds = records.views[0].texts.folded.units
     rows = np.array([row])
     if records.is_cut[row]:
-        rows = np.flatnonzero(origins_of(records.table) == row)[1:]
+        rows = np.flatnonzero(records.documents == row)[1:]
     first, ends = bounds[rows[0]], bounds[rows + 1]
     places = list(_places(units[first : ends[-1]], segment, is_copy))
     if is_same and not places and segment.start is not None:  # a cut fell inside a word
@@ -103,10 +106,8 @@ def _places(units: Array, segment: Segment, is_copy: bool) -> Iterator[tuple[int
         near = near[np.lexsort((abs(starts[near] - start), own[near]))]
         near = near[np.unique(own[near], return_index=True)[1]]
         room = ((start + offsets[runs] >= 0) & (start + offsets[runs] + size <= len(units))).sum()
-        fewest = max(_FEWEST_RUNS, min(_FEWEST_RUNS_AT_AN_EDGE, _SHARE_ELSEWHERE * len(runs)))
-        if len(near) < (
-            _SHARE_IN_A_COPY * room if is_copy else max(fewest, _SHARE_ELSEWHERE * room)
-        ):
+        elsewhere = max(_fewest_runs(segment), _SHARE_ELSEWHERE * room)
+        if len(near) < (_SHARE_IN_A_COPY * room if is_copy else elsewhere):
             return
         first, last = near[0], near[-1]
         begin = starts[first] + _SLACK_UNITS * (own[first] > 0)

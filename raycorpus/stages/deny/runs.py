@@ -85,7 +85,10 @@ class RunIndex:
 
 def hits(hashes: Array, listed: Array) -> tuple[Array, Array]:
     """Every pair of positions with the same hash. `listed` is in order."""
-    first = np.searchsorted(listed, hashes)
-    at = np.flatnonzero(listed[np.minimum(first, len(listed) - 1)] == hashes)
-    owners, positions = spans(first[at], np.searchsorted(listed, hashes[at], "right"))
+    # Nearly all miss, and a table of leading bits says so at a fraction of a search's cost.
+    may_be_listed = np.zeros(1 << (bits := min(len(listed).bit_length() + 6, 26)), bool)
+    may_be_listed[listed >> np.uint64(64 - bits)] = True
+    at = np.flatnonzero(may_be_listed[hashes >> np.uint64(64 - bits)])
+    first = np.searchsorted(listed, hashes[at])
+    owners, positions = spans(first, np.searchsorted(listed, hashes[at], "right"))
     return at[owners], positions

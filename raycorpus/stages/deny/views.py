@@ -14,6 +14,7 @@ from raycorpus.config.privacy import Clean
 from raycorpus.kernels import Array
 from raycorpus.stages.cleaning import clean_texts
 from raycorpus.stages.deny.lookup import Column
+from raycorpus.stages.origins import origins_of
 from raycorpus.text.fingerprint import fingerprints
 from raycorpus.text.pii.rules import EDITION
 from raycorpus.text.sketch import format_1_sketch, sketch
@@ -104,3 +105,8 @@ class Records:
     @cached_property
     def is_cut(self) -> Array:
         return values(self.table["segments"].is_valid())
+
+    @cached_property
+    def documents(self) -> Array:
+        """For each row, that of its input record."""
+        return origins_of(self.table)
