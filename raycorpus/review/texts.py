@@ -13,6 +13,7 @@ from raycorpus.engine.store import Store
 from raycorpus.errors import UserError
 from raycorpus.release.documents import find_documents, texts_of
 from raycorpus.release.folder import ReleaseFolder
+from raycorpus.stages.decide.reasons import has_reason
 from raycorpus.stages.publish.cached_texts import block_texts
 from raycorpus.takedown.since import denied_since, workspace_of
 
@@ -37,8 +38,10 @@ class TextFinder:
 
     def add_texts(self, rows: list[Row], cut: Callable[[str], str] = str) -> None:
         """Gives each ledger row its `text`, after `cut`, or in `no_text` why it has none."""
+        in_part = self._denied_in_part([row["id"] for row in rows if row["status"] == "segmented"])
         for row in rows:
             row["no_text"] = UNREADABLE if row["status"] == "quarantined" else None
+            row["no_text"] = SEGMENTED if row["id"] in in_part else row["no_text"]
             if row["id"] in self._denied or any(r["rule"] == "denied" for r in row["reasons"]):
                 row |= {"no_text": DENIED, "excerpt": None}
         wanted = [row for row in rows if not row["no_text"]]
@@ -52,6 +55,18 @@ class TextFinder:
             row["text"] = found.get(row["id"])
             if row["text"] is None and not row["no_text"]:
                 row["no_text"] = SEGMENTED if row["status"] == "segmented" else CACHE_GONE
+
+    def _denied_in_part(self, documents: list[str]) -> set[str]:
+        """Those that have a denied segment, which their own text would quote."""
+        found: set[str] = set()
+        denied = pa.array(self._denied, pa.string())
+        for source in {id.partition(":")[0] for id in documents}:
+            for name in self._release.ledger_files_of(source):
+                table = self._release.table(name, ["id", "parent_ids", "segment_start", "reasons"])
+                is_denied = pc.or_(has_reason(table, "denied"), pc.is_in(table["id"], denied))
+                segments = table.filter(pc.and_(is_denied, table["segment_start"].is_valid()))
+                found.update(pc.list_flatten(segments["parent_ids"]).to_pylist())
+        return found.intersection(documents)
 
 
 def _ids_by_position(release: ReleaseFolder, ids: list[str]) -> dict[int, str]:

@@ -26,11 +26,12 @@ from raycorpus.stages.deny.entries import ENTRIES
 from raycorpus.stages.deny.format_1 import SWOLLEN, is_format_1_text, is_swollen
 from raycorpus.stages.deny.witness import deny_list_of
 from raycorpus.stages.publish.naming import clear_unfinished
+from raycorpus.stages.publish.run_record import RUNS
 from raycorpus.takedown.blocks import blocks_of
 from raycorpus.takedown.choices import choices_for
 from raycorpus.takedown.follow import Followed, tables_of
 from raycorpus.takedown.learned import MOST_LINES
-from raycorpus.takedown.stored import RUNS, History, StoredRelease
+from raycorpus.takedown.stored import History, StoredRelease
 
 _NAMED_FILE = re.compile(rb'"file":"([0-9a-f]{32})"')
 _TASK_KEY = re.compile(rb"[0-9a-f]{32}")

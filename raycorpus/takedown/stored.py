@@ -12,8 +12,7 @@ from raycorpus.errors import UserError
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.history import generation_of
 from raycorpus.release.layout import INFO, MANIFEST, RUN, ShardInfo
-
-RUNS = "runs"  # in the cache: for a release, the run record of the last build that found it current
+from raycorpus.stages.publish.run_record import RUNS
 
 
 class StoredRelease(ReleaseFolder):

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from raycorpus.review.sample import sample
 from tests.support import by_id, chinese, documents
 from tests.takedown.steps import denied, deny_list, forget, gc, kept_texts
 
@@ -71,7 +72,10 @@ def test_the_largest_and_the_smallest_segment_take_no_other_along(corpus):
     first = corpus.build()
     named = {segments(first, "a:long")[0][0], segments(first, "a:tail")[1][0]}
     forget(corpus, id=named)
-    assert denied(corpus.build()) == named
+    second = corpus.build()
+    assert denied(second) == named
+    for release in (first, second):
+        assert chinese(1, 360)[:20] not in str(sample(release, 20, by=["status"]))
     corpus.sources["a"]["segment"] = None
     assert denied(corpus.build()) == {"a:long", "a:tail"}
 
