@@ -27,6 +27,21 @@ def test_labelled_cases_and_that_masking_again_changes_nothing():
     assert masked(*wanted) == wanted
 
 
+@pytest.mark.parametrize("gap", [" ", "    ", "\t", "\xa0", "\u3000\u3000", "&nbsp;", "&emsp; "])
+@pytest.mark.parametrize(
+    ("label", "value", "mask"),
+    [
+        ("電話", "2123 4567", "[PHONE]"),
+        ("联系方式", "8825746", "[PHONE]"),
+        ("身分證字號", "A123456780", "[RESIDENT_ID]"),
+        ("证件号码", "110101199003071234", "[RESIDENT_ID]"),
+        ("訂單號", "13812345678", "13812345678"),
+    ],
+)
+def test_a_label_counts_however_it_is_spaced(gap, label, value, mask):
+    assert masked(f"{gap.join(label)}：{value}") == [f"{gap.join(label)}：{mask}"]
+
+
 def test_every_kind_has_a_case_and_is_in_the_key_of_cleaning():
     released = "".join(wanted for _, wanted in labelled_cases())
     for name in KINDS:
@@ -82,6 +97,7 @@ def test_any_text_stays_valid_and_changes_only_by_masks(texts):
     [
         *("1", "@", ".", "a@", "1.", "a.", "sk-", "eyJ", "2001:x", "\\u", "a dot ", "a-"),
         *("%40", "&#64;", "://a:/", "&key=", "手提", "A1"),
+        *("电 ", "身&nbsp;", "&a[b]=", "%5B", "?a%5D="),
     ],
 )
 def test_long_hostile_runs_finish_unchanged(piece):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from raycorpus.kernels import Array
 from raycorpus.text.pii.scan import plain
+from raycorpus.text.pii.spelling import respell
 
 _BEFORE_BYTES, _AFTER_BYTES = 160, 48
 _CUE_CHARS = 24
@@ -36,10 +37,15 @@ _URL = words(r"(?://|www\.)[!#-'*+\--;=?-Z_a-z~]*\Z")
 
 
 class Found:
-    """A match, and the text on either side of it in lower case."""
+    """A match, and the text on either side of it in lower case.
 
-    def __init__(self, text: str, data: Array, span: tuple[int, int], low: int, high: int) -> None:
-        self.text = text
+    From edition 2 that text is respelled, so a word needs only its Simplified, unspaced form.
+    """
+
+    def __init__(
+        self, text: str, data: Array, span: tuple[int, int], low: int, high: int, edition: int
+    ) -> None:
+        self.text, self._edition = text, edition
         self._data, self._span, self._low, self._high = data, span, low, high
 
     @cached_property
@@ -49,12 +55,16 @@ class Found:
     @cached_property
     def before(self) -> str:
         start = self._span[0]
-        return plain(self._data, max(start - _BEFORE_BYTES, self._low), start).lower()
+        return self._read(max(start - _BEFORE_BYTES, self._low), start)
 
     @cached_property
     def after(self) -> str:
         end = self._span[1]
-        return plain(self._data, end, min(end + _AFTER_BYTES, self._high)).lower()
+        return self._read(end, min(end + _AFTER_BYTES, self._high))
+
+    def _read(self, start: int, end: int) -> str:
+        text = plain(self._data, start, end).lower()
+        return respell(text) if self._edition >= 2 else text
 
     @cached_property
     def line_before(self) -> str:

@@ -38,13 +38,14 @@ def find_pii(utf8: Ragged, edition: int = EDITION) -> list[Match]:
 
 @cache
 def _masker(edition: int) -> "Masker":
-    return Masker({name: kind.as_of(edition) for name, kind in KINDS.items()})
+    return Masker({name: kind.as_of(edition) for name, kind in KINDS.items()}, edition)
 
 
 class Masker:
     """Applies the rules of some kinds, all after one scan."""
 
-    def __init__(self, kinds: dict[str, Kind]) -> None:
+    def __init__(self, kinds: dict[str, Kind], edition: int = EDITION) -> None:
+        self._edition = edition
         self._kinds = {name: kind for name, kind in kinds.items() if kind.rules}
         self._scanner = Scanner([rule.trigger for kind in kinds.values() for rule in kind.rules])
 
@@ -72,7 +73,9 @@ class Masker:
             Match(*place, name)
             for name, kind in self._kinds.items()
             for rule in kind.rules
-            for place in _apply(rule, kind.exemptions, views[rule.trigger], utf8.items, offsets)
+            for place in _apply(
+                rule, kind.exemptions, views[rule.trigger], utf8.items, offsets, self._edition
+            )
         ]
         joined: list[Match] = []
         for match in sorted(found, key=lambda m: (m.start, -m.end, self._kinds[m.kind].rank)):
@@ -84,7 +87,12 @@ class Masker:
 
 
 def _apply(
-    rule: Rule, exemptions: Sequence[Exemption], view: View, data: Array, offsets: list[int]
+    rule: Rule,
+    exemptions: Sequence[Exemption],
+    view: View,
+    data: Array,
+    offsets: list[int],
+    edition: int,
 ) -> Iterator[tuple[int, int, int]]:
     if not view.text:
         return
@@ -93,7 +101,7 @@ def _apply(
     while match := pattern.search(view.text, at):
         start, end = (int(view.origins[i]) for i in match.span(group))
         row = bisect_right(offsets, start) - 1
-        found = Found(match[group], data, (start, end), offsets[row], offsets[row + 1])
+        found = Found(match[group], data, (start, end), offsets[row], offsets[row + 1], edition)
         is_accepted = rule.accept is None or rule.accept(found)
         if is_accepted and not any(one.applies(found) for one in exemptions):
             yield row, start, end

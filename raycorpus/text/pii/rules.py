@@ -20,6 +20,7 @@ _ESCAPED = (
 # Deny lists of format version 1 hold hashes of text as edition 1 masked it. That edition's output
 # is therefore a stored format and must never change. Change masking only by adding rules and
 # exemptions that say `since` which edition they apply, and leave the older ones as they are.
+# `Found` also knows the edition, as it respells the words around a match from the second.
 EDITION = 2
 
 
@@ -67,8 +68,19 @@ def also_escaped(rule: Rule) -> list[Rule]:
     return [rule, *(rule._replace(trigger=t, since=max(rule.since, 2)) for t in _ESCAPED)]
 
 
-def number_rule(pattern: str, accept: Callable[[Found], bool], since: int = 1) -> Rule:
+def spaced_out(starts: Sequence[str]) -> Trigger:
+    """Finds a label such as `电 话` by one of its characters and the gap after it."""
+    # Not the en space, whose last two bytes are those of 。 and would slow the scan.
+    gaps = (" ", "\t", "\xa0", "\u2003", "\u3000", "&")
+    return Trigger(
+        tuple(start + gap for start in starts for gap in gaps), 16, 160, closes_gaps=True
+    )
+
+
+def number_rule(
+    pattern: str, accept: Callable[[Found], bool], since: int = 1, first: str = r"[\d(+]"
+) -> Rule:
     """A whole number: not part of a longer one, nor either side of a decimal point."""
     fraction = r"(?:(?<!\d\.)|(?<=\d{11}\.))"  # a dot may also part two long numbers
     whole = rf"(?<!\d){fraction}(?:{pattern})(?!\d|\.\d{{1,9}}(?![\d.]))"
-    return Rule(LONG_NUMBER, whole, accept, since, first=r"[\d(+](?<!\d.)")
+    return Rule(LONG_NUMBER, whole, accept, since, first=rf"{first}(?<!\d.)")

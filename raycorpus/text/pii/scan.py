@@ -12,6 +12,7 @@ import numpy as np
 
 from raycorpus.kernels import Array, kernel
 from raycorpus.text.pii.escapes import decode
+from raycorpus.text.pii.spelling import close_gaps
 from raycorpus.text.texts import Ragged
 
 
@@ -23,6 +24,7 @@ class Trigger(NamedTuple):
     after: int
     one_word: bool = False  # whitespace ends the window sooner
     layers: int = 0  # of percent escapes and HTML character references, decoded in the view
+    closes_gaps: bool = False  # in labels that are spaced out
 
 
 # The scan finds these two by their shape.
@@ -73,6 +75,8 @@ class Scanner:
             text = points.tobytes().decode("utf-32-le")
             for _ in range(trigger.layers):
                 text, origins = decode(text, origins)
+            if trigger.closes_gaps:
+                text, origins = close_gaps(text, origins)
             views[trigger] = View(text, origins)
         return views
 

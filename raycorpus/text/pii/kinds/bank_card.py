@@ -2,7 +2,7 @@
 
 import re
 
-from raycorpus.text.pii.constants import is_constant
+from raycorpus.text.pii.constants import is_constant, is_quantity
 from raycorpus.text.pii.context import Found, words
 from raycorpus.text.pii.rules import GAP, Exemption, Kind, number_rule
 
@@ -63,7 +63,10 @@ _PATTERNS = (
 )
 KIND = Kind(
     "bank card numbers",
-    [number_rule(pattern, _is_card) for pattern in _PATTERNS],
+    [number_rule(pattern, _is_card, first=r"[2-9](?=\d{3})") for pattern in _PATTERNS],
     rank=2,
-    exemptions=[Exemption(_is_a_constant, since=2)],
+    exemptions=[
+        Exemption(_is_a_constant, since=2),
+        Exemption(lambda found: is_quantity(found, _CUE), since=2),
+    ],
 )

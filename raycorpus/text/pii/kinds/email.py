@@ -52,8 +52,45 @@ _ATTRIBUTE = re.compile(r"\.(?:data|dot|mT|mH|py|foo|bar)\Z")  # also top-level 
 _CALLED = words(r"\((?:[)'\"]|-?\d\d?[,)])|\[:")
 _METHOD_OR_DOMAIN = words(r"\.(?:to|mm|mv|map|run|post|group|new|next|call|select|save)\Z")
 _ASSIGNED = words(r"(?:[\w\])] [-+*]?= |\breturn )[(-]*\Z")
+_NOT_A_HOST = re.compile(
+    r"(?!.*\.(?i:com|org|edu|gov|cn)\Z)"
+    r"(?:(?:this|super)@[A-Z].*|this@[a-z]+[A-Z].*"  # Kotlin's labels
+    r"|this@(?:apply|run|with|let|also|launch|async|outer|inner)\..*"
+    r"|[A-Za-z]\w*@(?:\d\d?|100|[kKN])\.[A-Z][a-z]+)"  # a metric, then a sentence: Recall@10.In
+)
+_SURELY_MAIL = words(r"\.(?:com|org|edu|gov|cn|hk|tw|ac\.\w\w|co\.\w\w)\b|[一-鿿]")
+_ABOUT_A_PERSON = words(
+    r"mail|author|contact|owner|admin|user|sender|recipient|maintainer|addr|login|account|://"
+    r"|\b(?:to|from|b?cc) ?[=:]"
+)
+_EXPRESSION = r"[\w .,()\[\]*+/@-]{0,80}"
+_STATEMENT = words(
+    rf"(?:(?:[\w\])] [-+*/]?= |\A\s*\w\w?[-+*]?=|(?:\A|: )\s*(?:return|yield|assert) )"
+    rf"(?:{_EXPRESSION}[-+*/(\[,] ?)?|lambda [\w, ]+: )\Z"
+)
+_ARGUMENT = words(rf"\w[(\[](?:{_EXPRESSION}[-+*/(\[,=] ?)?\Z|\b(?:if|while) \Z")
+_OPERATOR_AFTER = words(r"\)* (?:[+*]|\*\*|[=!<>]=) [\w(]")
+_TENSOR = words(
+    r"(?:[a-z]\d?|mat|matrix|vec|attn|inputs?|hidden|feats?|weights?|self\.\w+)(?:\.t)?"
+)
+_VARIABLE = words(
+    r"(?:\w*_)?(?:[a-z]|layers?|cfg|conf|config|model|module|params?|args|opts?|block|head|encoder"
+    r"|decoder|weights?|state|batch|obj|ctx|df|proj|fc|linear|emb|mlp|attn|net)\d*\."
+)
 _USER_BEFORE = words(rf"{USER}{PASSWORD_CHARACTER}*\Z")
 _MESSAGE_ID_BEFORE = words(r"\b(?:message-id|content-id|in-reply-to)\b[^<@]{0,16}<\Z")
+
+
+def _is_a_product(found: Found, name: str, domain: str) -> bool:
+    """In an expression. Settings have that form too, so the names must also be those of code."""
+    if _SURELY_MAIL.search(domain) or domain.lower().partition(".")[0] in _PROVIDERS:
+        return False
+    if _ABOUT_A_PERSON.search(found.line_before):
+        return False
+    is_operand = _OPERATOR_AFTER.match(found.after)
+    if is_operand or _STATEMENT.search(found.line_before):
+        return bool(_TENSOR.fullmatch(name) or _VARIABLE.match(domain))
+    return bool(_ARGUMENT.search(found.line_before) and _VARIABLE.match(domain))
 
 
 def _is_code(found: Found) -> bool:
@@ -61,7 +98,9 @@ def _is_code(found: Found) -> bool:
     name, sign, domain = (part.strip() for part in found.text.partition("@"))
     if not sign or " " in domain or _JUST_LABELLED.search(found.before):
         return False
-    if _OBJECT.match(domain):
+    if _OBJECT.match(domain) or _NOT_A_HOST.fullmatch(found.text):
+        return True
+    if _is_a_product(found, name, domain):
         return True
     if _USUAL_ENDING.search(domain) or domain.lower().partition(".")[0] in _PROVIDERS:
         return False

@@ -122,6 +122,7 @@ _OID = re.compile(r"1\.3\.(?:6|14|36|101|132)\.|2\.5\.(?:[4-6]|29)\.|2\.23\.(?:4
 _NUMBERING_BEFORE = words(
     r"(?:\b(?:rfc ?\d+|oid|ec|sec|para(?:graph)?|table|figure|appendix|annex|step|rule)"
     r"|_oid|prior to)[ .,:=(#'\"]{1,4}\Z"
+    r"|(?:驱动程[式序]|(?:linux|android|系统) ?核心)[ :]{0,2}\Z"
 )
 _DOWNLOAD_AFTER = words(r" ?(?:官[方网網]|[绿綠]色|最新|破解|中文|免[费費]|安卓|下[载載])")
 _MACHINE = words(

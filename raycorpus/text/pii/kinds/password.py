@@ -4,7 +4,11 @@ from raycorpus.text.pii.context import Found, words
 from raycorpus.text.pii.parameters import is_placeholder, rules_for_fields, rules_for_text
 from raycorpus.text.pii.rules import AT_SIGN, NOT_A_MASK, Kind, Rule, also_escaped
 
-_NAMES = {"password passwd passphrase passcode pwd ^pw ^psw": "", "^pass": r"(?!\d{1,3}\b)"}
+_NAMES = {
+    "password passwd passphrase passcode pwd ^pw ^psw": "",
+    "password_confirmation password_confirm password1 password2": "",
+    "^pass": r"(?!\d{1,3}\b)",
+}
 
 # A password may hold an `@`, so it ends at the last one. Digits before a path are a port.
 USER = r":\\?/\\?/[\w.%+@$~{}-]{0,128}+(?<!mailto):(?!\d{1,5}[/?])"

@@ -3,7 +3,7 @@
 import re
 
 from raycorpus.text.pii.context import HAN, Found, words
-from raycorpus.text.pii.rules import Kind, Rule, number_rule
+from raycorpus.text.pii.rules import Kind, Rule, number_rule, spaced_out
 from raycorpus.text.pii.scan import Trigger
 
 _CUE = words(r"身份|身分|[证證]件|(?<![a-z])(?:id|identity|sfz)(?![a-z])")
@@ -27,7 +27,17 @@ def _is_mainland_id(found: Found) -> bool:
 
 _CARD_NAMES = ("身份", "身分", "居留", "居住", "永居", "台胞", "回乡", "回鄉")
 _CARDS = [name + card for name in _CARD_NAMES for card in "证證証"]
-_LABELS = (*_CARDS, "身份号", "身份號", "身分號", "证件号", "證件號", "统一证号", "統一證號")
+_LABELS = (
+    *_CARDS,
+    "身份号",
+    "身份號",
+    "身分号",
+    "身分號",
+    "证件号",
+    "證件號",
+    "统一证号",
+    "統一證號",
+)
 _LATIN_LABELS = (
     *("HKID", "hkid", "BIR", "I.D.", "ID N", "ID n", "ID C", "ID c", "al ID", "nt ID"),
     *("dentity C", "dentity c", "dentity N", "dentity n", "sfz", "idcard", "idCard", "id_card"),
@@ -93,6 +103,7 @@ def _is_hong_kong_id(found: Found) -> bool:
 
 
 _AFTER_A_LABEL = Trigger((*_LABELS, *_LATIN_LABELS), 0, 96)
+_SPACED = spaced_out("身份证證居胞乡鄉")
 _AS_WRITTEN = [
     number_rule(
         rf"[1-9](?:\d{{16}}|\d{{5}}(?:[ -]?\d){{11}}|(?:[ -]?\d){{16}})[ -]?[\d{_TEN}]",
@@ -132,9 +143,13 @@ _AS_WRITTEN = [
 KIND = Kind(
     "resident ID numbers",
     [
-        number_rule(rf"{_PROVINCE}(?:[ -]?\d){{15}}[ -]?[\dXx]", _is_mainland_id),
+        number_rule(
+            rf"{_PROVINCE}(?:[ -]?\d){{15}}[ -]?[\dXx]", _is_mainland_id, first=r"[1-8](?=\d)"
+        ),
         number_rule(  # the first generation had no check digit
-            rf"{_PROVINCE}\d{{6}}{_MONTH_AND_DAY}\d{{3}}", lambda found: found.follows(_CUE)
+            rf"{_PROVINCE}\d{{6}}{_MONTH_AND_DAY}\d{{3}}",
+            lambda found: found.follows(_CUE),
+            first=r"[1-8](?=\d{14})",
         ),
         Rule(
             Trigger(("身份证", "身份證", "身分證", "HKID"), 0, 64),
@@ -145,5 +160,6 @@ KIND = Kind(
             r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])",
         ),
         *_AS_WRITTEN,
+        *(rule._replace(trigger=_SPACED) for rule in _AS_WRITTEN if rule.trigger == _AFTER_A_LABEL),
     ],
 )
