@@ -11,7 +11,7 @@ from raycorpus.engine.store import digest_of
 from raycorpus.release.diff.defaults import with_present_defaults
 from raycorpus.release.diff.leaves import changed_leaves
 from raycorpus.release.folder import ReleaseFolder
-from raycorpus.release.history import latest_release
+from raycorpus.release.history import latest_of, releases_in
 from raycorpus.release.layout import MANIFEST, TOKENIZER
 from raycorpus.sources.manifest import differences, read_manifest
 from raycorpus.stages.deny.denylist import deny_summary
@@ -35,7 +35,7 @@ def forecast(
         unchanged = pipeline.run_stages(runner, prepared).path
     except WorkPendingError as error:
         pending = error
-    latest = latest_release(settings.releases_url)
+    latest = latest_of(releases_in(settings.releases_url))
     sizes = [{file.url: file.size for file in own} for own in prepared.pinned.inputs]
     disk = estimate_disk(
         zip(settings.sources, sizes, strict=True), remote=files.is_remote(settings.cache_url)

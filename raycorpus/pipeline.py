@@ -41,7 +41,7 @@ from raycorpus.stages.publish.training import check_training, plan_training
 from raycorpus.stages.publish.unchanged import recipe_of, repeated_release
 from raycorpus.stages.read import read
 from raycorpus.stages.relate.stage import relate
-from raycorpus.stages.split.earlier import earlier_release
+from raycorpus.stages.split.earlier import earlier_releases
 from raycorpus.stages.split.past import recall_past
 from raycorpus.stages.split.stage import history_files, split
 from raycorpus.stages.synthetic.cap import cap_children
@@ -59,7 +59,7 @@ class Prepared:
     pinned: Pinned
     vocabulary: Vocabulary | None
     denied: DenyList
-    earlier: ReleaseFolder | None
+    earlier: list[ReleaseFolder]
     started: float
 
 
@@ -121,7 +121,7 @@ def prepare(config: Config, name: str | None, write: bool = True) -> Prepared:
         check_name("--release", name)
     check_rules(config, measured_columns(config))
     check_training(config)
-    denied, earlier = deny_list_of(config), earlier_release(config)
+    denied, earlier = deny_list_of(config), earlier_releases(config)
     pinned = pin(config, write=write)
     check_evaluations(config, pinned)
     vocabulary = given_tokenizer(config, pinned.manifest.tokenizer)
@@ -135,7 +135,7 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     blocks = remove_passages(runner, config, as_read)
     measured = measure(runner, config, given.pinned, blocks)
     recipe = recipe_of(config, manifest, given.denied, given.vocabulary, as_read, measured)
-    if repeated := repeated_release(config, given.name, recipe):
+    if repeated := repeated_release(config, given.name, given.earlier, recipe):
         _check_current(given)
         return _built(runner, given, repeated, False, locate_texts(config, as_read, measured))
 
@@ -151,7 +151,9 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
     indexes, training = plan_training(runner, config, encoded)
     encoded = replace(encoded, files=encoded.files | indexes | history)
     draft = draft_info(runner, config, manifest, given.denied, blocks, encoded) | training
-    draft |= {"recipe": recipe} | split_info(config, given.earlier, past, decided)
+    draft |= {"recipe": recipe} | split_info(
+        config, draft["identity"], given.earlier, past, decided
+    )
     located = locate_results(locate_texts(config, as_read, measured), denials, decided, encoded)
     describe_run = partial(run_record, runner, config, manifest, located, given.started)
     target, check = (config.releases_url, given.name), partial(_check_current, given)
@@ -161,8 +163,10 @@ def run_stages(runner: Runner, given: Prepared) -> Built:
 
 def _check_current(given: Prepared) -> None:
     """A takedown, or another build's release, may have come while this one ran."""
-    identities = [r and r.info["identity"] for r in (given.earlier, earlier_release(given.config))]
-    if identities[0] != identities[1] or deny_list_of(given.config).sha256 != given.denied.sha256:
+    then, now = (
+        [r.info["identity"] for r in own] for own in (given.earlier, earlier_releases(given.config))
+    )
+    if then != now or deny_list_of(given.config).sha256 != given.denied.sha256:
         raise _OutdatedError
 
 

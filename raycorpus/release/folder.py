@@ -29,6 +29,10 @@ class ReleaseFolder:
         self.path = files.absolute(path)
         self.info: dict[str, Any] = info or _read_info(self.path)
 
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
     def url(self, name: str) -> str:
         return f"{self.path}/{name}"
 

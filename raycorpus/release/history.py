@@ -19,9 +19,8 @@ def generation_of(release: ReleaseFolder) -> int:
     return int(release.info.get("generation", 0))
 
 
-def latest_release(folder: str) -> ReleaseFolder | None:
+def latest_of(releases: list[ReleaseFolder]) -> ReleaseFolder | None:
     """The one that was built last, whatever its name."""
-    releases = releases_in(folder)
     newest = max(map(generation_of, releases), default=0)
     tied = [release for release in releases if generation_of(release) == newest]
     return (sorted(tied, key=_started) if len(tied) > 1 else tied)[-1] if tied else None

@@ -18,7 +18,7 @@ from raycorpus.stages.publish.run_record import RUNS
 class StoredRelease(ReleaseFolder):
     def __init__(self, path: str, store: Store, info: dict[str, Any] | None = None) -> None:
         super().__init__(path, info)
-        self.store, self.name = store, self.path.rpartition("/")[2]
+        self.store = store
         self.missing: set[str] = set()  # the files that a takedown needed and could not read
         self.blocks: list[Any] | None = None  # see `blocks_of`
 

@@ -20,11 +20,12 @@ from raycorpus.text.characters import (
 _TRADITIONAL, _SIMPLIFIED = tuple(map(ord, "兩萬億貳陸")), tuple(map(ord, "两万亿贰陆"))
 _MOSTLY_A_WORD = ord("參")  # its Simplified form, 参, is no numeral
 # These are punctuation or decoration too, so they count only beside operands.
-_INFIX, _PREFIX = tuple(map(ord, "*/^%&|~")), tuple(map(ord, "-!~"))
+_INFIX, _PREFIX = tuple(map(ord, "*/^%&|~·")), tuple(map(ord, "-!~"))
 _OPENING, _CLOSING = tuple(map(ord, "([{")), tuple(map(ord, ")]}"))
-_DOUBTFUL = tuple(map(ord, "->"))
+_SIGNS = tuple(map(ord, "*/^%&|~·->"))
+_SIGILS, _ROUNDING, _PRIMES = (tuple(map(ord, own)) for own in ("$\\", "⌊⌈", "'′"))
 _LONGEST_TAG = 64
-_LONGEST_GAP = 3  # between an operator and its operand
+_LONGEST_GAP = 16  # between an operator and its operand
 
 
 @kernel
@@ -33,7 +34,7 @@ def hash_numbers(own: Array, across_scripts: bool) -> tuple[Any, int]:
 
     A date or a time counts as one number.
     """
-    running, count, last = np.uint64(0), 0, -_LONGEST_GAP
+    running, count, last = np.uint64(0), 0, -3
     for i in range(len(own)):
         point: Any = np.int64(own[i] & FOLDED)
         if not own[i] & IS_NUMBER or (across_scripts and point == _MOSTLY_A_WORD):
@@ -60,8 +61,8 @@ def hash_numbers(own: Array, across_scripts: bool) -> tuple[Any, int]:
 def hash_operators(own: Array) -> tuple[Any, int]:
     """A hash of the operators in order, and how many there are.
 
-    Brackets, dashes and a `>` between Han words are mostly punctuation, so they enter the hash only
-    in a text that has an operator. A formula that differs in one has another in its place.
+    Many signs are punctuation too. Where that is in doubt, they enter the hash only in a text that
+    has an operator for certain.
     """
     running, count, tag_end = np.uint64(0), 0, -1
     for i in range(len(own)):
@@ -71,7 +72,7 @@ def hash_operators(own: Array) -> tuple[Any, int]:
         point = np.int64(own[i] & FOLDED)
         tag_end = _tag_end(own, i) if point == ord("<") else -1
         is_operator = tag_end < 0 and _is_operator(own, i, point)
-        if is_operator or point in _OPENING or point in _CLOSING or point in _DOUBTFUL:
+        if is_operator or point in _OPENING or point in _CLOSING or point in _SIGNS:
             count += is_operator
             running = mix64(running + np.uint64(0x2D if point == 0x2212 else point))
     return (running if count else np.uint64(0)), count
@@ -99,21 +100,39 @@ def _is_operator(own: Array, at: int, point: Any) -> bool:
         return _has_operand(own, at, -1, True) and not is_in_han
     if own[at] & IS_OPERATOR and point not in _INFIX:
         return _has_operand(own, at, -1, True) or _has_operand(own, at, 1, True)
-    if point not in _INFIX and point not in _PREFIX:
-        return False
+    if point not in _INFIX and point not in _PREFIX and point not in _PRIMES:
+        return point in _ROUNDING
     before = own[at - 1] if at else np.uint32(0)
     after = own[at + 1] if at + 1 < len(own) else np.uint32(0)
     is_joined, leads = before >> KIND_SHIFT >= DIGIT, _is_operand(after, 1, False)
+    if point in _PRIMES:
+        return bool(_is_variable(own, at, -1) and (after & FOLDED == ord("(") or point != ord("'")))
     if point in _PREFIX and leads and not is_joined:
         return True
     if point == ord("!"):
-        is_factorial = before >> KIND_SHIFT == DIGIT and _has_operand(own, at, 1, False)
-        return bool(after & FOLDED == ord("=") or is_factorial)
+        return bool(after & FOLDED == ord("=") or (is_joined and _is_variable(own, at, -1)))
+    if point == ord("-"):  # joined to a digit, it is in a date, a range or a name
+        is_in_number = is_joined and DIGIT in (before >> KIND_SHIFT, after >> KIND_SHIFT)
+        return not is_in_number and _is_variable(own, at, -1) and _is_variable(own, at, 1)
+    if point == ord("*") and min(before, after) >> KIND_SHIFT >= KANA:
+        return True
     if point == ord("/") and after >> KIND_SHIFT == DIGIT:
         around = own[max(at - 3, 0) : at + 4]
         if (around & FOLDED == ord("/")).sum() > 1:  # a date
             return False
     return point in _INFIX and _has_operand(own, at, -1, False) and _has_operand(own, at, 1, False)
+
+
+@kernel
+def _is_variable(own: Array, at: int, step: int) -> bool:
+    """Whether a lone letter, a digit or a bracket is next on that side, past one space."""
+    at += step
+    if 0 <= at < len(own) and own[at] >> KIND_SHIFT == SPACE:
+        at += step
+    if not (0 <= at < len(own) and _is_operand(own[at], step, False)):
+        return False
+    goes_on = 0 <= at + step < len(own) and LATIN <= own[at + step] >> KIND_SHIFT < KANA
+    return bool(own[at] >> KIND_SHIFT <= DIGIT or not goes_on)
 
 
 @kernel
@@ -135,5 +154,5 @@ def _has_operand(own: Array, at: int, step: int, any_script: bool) -> bool:
 @kernel
 def _is_operand(entry: Any, step: int, any_script: bool) -> bool:
     kind, point = entry >> KIND_SHIFT, np.int64(entry & FOLDED)
-    is_bracket = point in _OPENING if step > 0 else point in _CLOSING
+    is_bracket = (point in _OPENING or point in _SIGILS) if step > 0 else point in _CLOSING
     return bool(is_bracket or (kind >= DIGIT and (any_script or kind < KANA)))

@@ -8,10 +8,12 @@ import numpy as np
 from raycorpus.kernels import Array, kernel
 from raycorpus.text.characters import (
     BROKEN,
+    FOLDED,
     HAN_SHARED,
     INVISIBLE,
     IS_STAND_IN,
     KIND_SHIFT,
+    LATIN,
     NEWLINE,
     SENTENCE_END,
     SPACE,
@@ -19,6 +21,8 @@ from raycorpus.text.characters import (
 from raycorpus.text.furniture import navigation_in, navigation_sets
 from raycorpus.text.texts import Texts
 
+_MISREAD = ord("锟")  # how a replacement character begins when it is read as GBK
+_CLOSING = tuple(map(ord, "】）)]」』》”"))
 _UNITS_PER_FLAW = 4  # what a reader loses at one damaged character
 _FURNITURE_UNITS = 40  # a longer stretch is part of the text
 _BODY_STRETCHES = 2  # after so many that are not furniture, the body has begun
@@ -35,15 +39,22 @@ def intact_units(texts: Texts) -> Array:
 
 @kernel
 def _flaws(entries: Array, offsets: Array) -> Array:
-    """Broken and invisible characters, radicals for characters, and spaces inside Han text."""
+    """Broken and invisible characters, radicals, markup, and spaces inside Han text."""
     counts = np.zeros(len(offsets) - 1, np.int64)
     for text in range(len(counts)):
         own, count = entries[offsets[text] : offsets[text + 1]], np.uint32(0)
         for i in range(len(own)):
             kind = own[i] >> np.uint32(KIND_SHIFT)
             is_flaw = (kind == BROKEN) | (kind == INVISIBLE) | (own[i] & IS_STAND_IN != 0)
-            count = np.uint32(count + is_flaw)
+            count = np.uint32(count + (is_flaw | (own[i] & np.uint32(FOLDED) == _MISREAD)))
         middle, last = own[1:], own[2:]
+        for i in range(len(middle)):
+            point, following = own[i] & np.uint32(FOLDED), middle[i] & np.uint32(FOLDED)
+            is_name = (middle[i] >> np.uint32(KIND_SHIFT) == LATIN) | (following == ord("/"))
+            is_markup = ((point == ord("<")) | (point == ord("&"))) & (
+                is_name | (following == ord("#"))
+            )
+            count = np.uint32(count + is_markup)
         for i in range(len(last)):
             inside = min(own[i], last[i]) >= np.uint32(HAN_SHARED << KIND_SHIFT)
             count = np.uint32(count + (inside & (middle[i] < np.uint32(SPACE + 1 << KIND_SHIFT))))
@@ -67,6 +78,8 @@ def _furniture(
         own = entries[offsets[text] : offsets[text + 1]]
         first, end = bounds[text], bounds[text + 1]
         last, trailing, patience = end, 0, _BODY_STRETCHES
+        if len(own) and np.int64(own[-1] & FOLDED) in _CLOSING:  # a credit that is complete
+            trailing = -1
         while patience and end > first:
             start = end - 1
             while first < start >= end - _FURNITURE_UNITS:

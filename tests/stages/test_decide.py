@@ -59,6 +59,9 @@ def test_the_undamaged_copy_is_kept(corpus):
         lambda text: text.replace("人", "人\u200b"),
         lambda text: text.replace("人", "\ufffd"),
         lambda text: text[:-30],
+        lambda text: f"<p>{text}</p>",
+        lambda text: text.replace("人", "人&nbsp;"),
+        lambda text: text.replace("人", "锟斤拷"),
     ]
     texts = [f"{chinese(i, 200)}人{chinese(i + 100, 200)}" for i in range(len(damages))]
     records = [{"id": f"sound{i}", "text": text} for i, text in enumerate(texts)]

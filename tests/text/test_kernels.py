@@ -22,7 +22,7 @@ from raycorpus.text.texts import Texts, gram_hashes
 from tests.support import chinese
 from tests.text import reference
 
-OPERATORS = "+ - * / % ^ ** < > <= >= == != = & && | || << ≤ ≠ × ÷ ∈ ∪".split()  # noqa: SIM905
+OPERATORS = "+ - * / % ^ ** < > <= >= == != = & && | || << ≤ ≠ × · ÷ ∈ ∪".split()  # noqa: SIM905
 any_text = strategies.text(strategies.characters(codec="utf-8"), max_size=40)
 dirty_text = strategies.text("a中\r\n\t\v\f\x00\x1b\x7f\x85\xa0\ufeff\ufefb\uff0c", max_size=40)
 
@@ -101,6 +101,16 @@ def test_signatures_estimate_jaccard_without_bias():
         ("x<y and z>w", "x>y and z<w", False),
         ("ACME <ACM> buys - says <b>Foo</b>", "ACME buys, says Foo", True),
         ("> 引文\n首页 > 正文", "引文 正文", True),
+        ("面积=长*宽", "面积=长/宽", False),
+        ("长*宽", "长/宽", False),
+        (r"$\sqrt{2} * \sqrt{3}$", r"$\sqrt{2} / \sqrt{3}$", False),
+        ("$a * $b", "$a / $b", False),
+        ("a - b - c", "a - (b - c)", False),
+        ("求 n! 的值", "求 n 的值", False),
+        ("f'(x)", "f(x)", False),
+        ("⌊x⌋", "⌈x⌉", False),
+        ("a      +      b", "a      -      b", False),
+        ("It's a deal - official! 约翰·史密斯", "Its a deal, official. 约翰 史密斯", True),
         ("6/2", "6-2", False),
         ("y = -x", "y = x", False),
         ("if (!done)", "if (done)", False),

@@ -49,12 +49,10 @@ class Screen(Task[Screened]):
         failed = failed.filter(spreads | ~was_cut[values(failed["at"])])
         family = store.table(self.relations, ["family"])["family"]
         rows, at = np.flatnonzero(values(family.is_valid())), values(failed["at"])
-        seniority = values(columns[SENIORITY])
-        np.maximum.at(seniority, origins, seniority.copy())  # a cut document was kept as its pieces
         outcomes = {
             "node": nodes_of(self.block, rows),
             "document": nodes_of(self.block, origins[rows]),
-            "seniority": seniority[rows],
+            "seniority": values(columns[SENIORITY])[rows],
             "passed": ~np.isin(rows, at) & ~was_cut[rows],
         }
         as_copy = values(pc.starts_with(failed["detail"], COPY_OF).fill_null(False))

@@ -73,5 +73,5 @@ def run_record(
 def keep_later_run(cache: str, release: ReleaseFolder, run: dict[str, Any]) -> None:
     """A build that makes no release may still have used other tasks, which `gc` must spare."""
     record = run | {"identity": release.info["identity"]}
-    url = f"{cache}/{RUNS}/{release.path.rpartition('/')[2]}.json"
+    url = f"{cache}/{RUNS}/{release.name}.json"
     files.write(url, files.json_bytes(record), durable=False)

@@ -26,8 +26,12 @@ def recipe_of(
     return content_key([given, as_read, measured, installed_versions()])
 
 
-def repeated_release(config: Config, name: str | None, recipe: str) -> str | None:
+def repeated_release(
+    config: Config, name: str | None, earlier: list[ReleaseFolder], recipe: str
+) -> str | None:
     """Its URL. With any other `split.inherit`, the cache and the identity tell as much."""
-    if config.split.inherit != LATEST or not (url := compared_with(config.releases_url, name)):
+    if config.split.inherit != LATEST:
         return None
-    return url if ReleaseFolder(url).info.get("recipe") == recipe else None
+    candidates = [ReleaseFolder(url) for url in [compared_with(config.releases_url, name)] if url]
+    candidates += earlier[:1] if name is None else []
+    return next((one.path for one in candidates if one.info.get("recipe") == recipe), None)

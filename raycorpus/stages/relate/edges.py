@@ -22,6 +22,7 @@ class Kind(IntEnum):
     EXCERPT = 3  # to a text that holds most of it
     SIBLING = 4
     DECLARED = 5
+    BOILERPLATE = 6  # to the longest of the many texts that hold most of it
 
 
 EDGES = pa.schema(

@@ -166,9 +166,10 @@ def _excerpt_edges(
     runner: Runner, measured: list[Measured], absent: list[Absent]
 ) -> Waves[tuple[list[Blob], list[Inbox]]]:
     """Also each block's anchors that another record holds too."""
-    blocks: list[tuple[Blob, Blob | None]] = [(m.anchors, m.block.records) for m in measured]
-    blocks += [(one.table, None) for one in absent]
-    partitions = partitions_for(sum(anchors.size for anchors, _ in blocks) * SENT_PER_STORED_BYTE)
+    blocks: list[tuple[Blob, Blob, Blob | None]]
+    blocks = [(m.anchors, m.sketches, m.block.records) for m in measured]
+    blocks += [(one.table, one.table, None) for one in absent]
+    partitions = partitions_for(sum(block[0].size for block in blocks) * SENT_PER_STORED_BYTE)
     sent = yield [SendAnchors(i, *block, partitions) for i, block in enumerate(blocks)]
     held = deliver(runner, STAGE, sent, partitions)
     found = yield [MatchAnchors(inbox, len(blocks)) for inbox in held if inbox]

@@ -3,6 +3,7 @@
 With them a text, a near copy or an excerpt that comes back takes the side that it was used on.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from raycorpus.release.layout import HISTORY, parquet_writer
 from raycorpus.stages.blocks import measurements, row_of
 from raycorpus.stages.encode.shards import ReleaseFile, release_file
 from raycorpus.stages.measure.matching import anchor_table
+from raycorpus.stages.origins import origins_of
 from raycorpus.stages.split.recall import ANY_SPLIT, StoredFile, split_bits
 from raycorpus.text.sketch import sketch
 from raycorpus.text.texts import Texts
@@ -71,24 +73,36 @@ class AbsentFromLedger(Task[Absent]):
 
     def run(self, store: Store) -> Absent:
         rows, used_in = _absent_rows(store, self.absent)
-        records = self.ledger.table(["id", "fingerprint"]).take(rows)
-        records = records.append_column("used_in", [used_in])
-        parts, is_lost = [], np.ones(len(records), bool)
-        for file in self.texts:
-            shard = file.parquet()
-            for group in range(shard.num_row_groups):
-                ids = shard.read_row_group(group, ["id"], use_threads=False)["id"]
-                if (match := pc.index_in(ids, records["id"])).null_count == len(ids):
-                    continue
-                texts = shard.read_row_group(group, ["text"], use_threads=False)["text"]
-                found = values(match.drop_null())
-                parts.append(_hashed(records.take(found), texts.filter(match.is_valid())))
-                is_lost[found] = False
-        parts.append(_hashed(records.filter(is_lost), pa.repeat("", is_lost.sum())))
+        ledger = self.ledger.table(["id", "fingerprint", "locator", "segments"])
+        records = ledger.take(rows).append_column("used_in", [used_in])
+        # A cut document's text is put together again from the pieces that were kept.
+        is_cut = values(records["segments"].is_valid())
+        cut = records["locator"].filter(is_cut)
+        pieces = ledger.filter(pc.is_in(ledger["locator"], cut))
+        wholes: list[list[str]] = [[] for _ in range(len(cut))]
+        parts, is_lost = [], ~is_cut
+        for ids, texts in self._texts(pa.chunked_array(records["id"].chunks + pieces["id"].chunks)):
+            match = pc.index_in(ids, records["id"])
+            found = values(match.drop_null())
+            parts.append(_hashed(records.take(found), texts.filter(match.is_valid())))
+            is_lost[found] = False
+            whole = pc.index_in(pieces["locator"].take(pc.index_in(ids, pieces["id"])), cut)
+            for at, text in zip(whole.drop_null(), texts.filter(whole.is_valid()), strict=True):
+                wholes[at.as_py()].append(text.as_py())
+        parts.append(_hashed(records.filter(is_cut), ["".join(own) for own in wholes]))
+        parts.append(_hashed(records.filter(is_lost), [""] * int(is_lost.sum())))
         return _stored(store, pa.concat_tables(parts), int(is_lost.sum()))
 
+    def _texts(self, wanted: pa.ChunkedArray) -> Iterator[list[pa.ChunkedArray]]:
+        """The ids and texts of each row group that holds a wanted record."""
+        for shard in map(StoredFile.parquet, self.texts):
+            for group in range(shard.num_row_groups):
+                ids = shard.read_row_group(group, ["id"], use_threads=False)["id"]
+                if pc.any(pc.is_in(ids, wanted)).as_py():
+                    yield shard.read_row_group(group, ["id", "text"], use_threads=False).columns
 
-def _hashed(records: pa.Table, strings: pa.Array | pa.ChunkedArray) -> pa.Table:
+
+def _hashed(records: pa.Table, strings: pa.ChunkedArray | list[str]) -> pa.Table:
     texts = Texts(strings)
     tables = (records, sketch(texts), anchor_table(texts))
     return pa.table({name: table[name] for table in tables for name in table.column_names})
@@ -107,12 +121,14 @@ class RememberDropped(Task[ReleaseFile | None]):
 
     past: Blob
     kept: Blob
+    records: Blob
     views: list[Blob]  # fingerprints, sketches and anchors
 
     def run(self, store: Store) -> ReleaseFile | None:
         used_in, kept = values(store.table(self.past, ["used_in"])[0]), store.table(self.kept)
         rows, untold = values(kept["row"]), used_in.copy()
-        untold[rows] &= ~split_bits(kept["split"])
+        for own in (rows, origins_of(store.table(self.records, ["segments"]))[rows]):
+            untold[own] &= ~split_bits(kept["split"])
         texts = store.table(self.views[0])["fingerprint"]
         # An exact copy of a kept record adds nothing to what that record says.
         is_news = ~values(pc.is_in(texts, texts.take(rows)))

@@ -1,4 +1,4 @@
-"""The waves that bring in what the earlier release knows. They come before relate, so that texts
+"""The waves that bring in what earlier releases know. They come before relate, so that texts
 which have left the inputs can still be matched."""
 
 from collections import Counter
@@ -37,20 +37,24 @@ class Past:
 
 
 def recall_past(
-    runner: Runner, config: Config, measured: list[Measured], earlier: ReleaseFolder | None
+    runner: Runner, config: Config, measured: list[Measured], earlier: list[ReleaseFolder]
 ) -> Past:
-    if earlier is None:
+    if not earlier:
         return Past()
-    check_inheritable(earlier)
-    ledgers = [StoredFile.of(earlier, name) for name in earlier.ledger_files]
-    histories = [StoredFile.of(earlier, name) for name in earlier.history_files]
-    counts, files = earlier.info["counts"], len(ledgers) + len(histories)
-    records = sum(m.block.rows for m in measured) + counts["input_records"] + counts["segments"]
+    check_inheritable(earlier[0])
+    ledgers = [StoredFile.of(r, name) for r in earlier for name in r.ledger_files]
+    histories = [StoredFile.of(r, name) for r in earlier for name in r.history_files]
+    files, records = len(ledgers) + len(histories), sum(m.block.rows for m in measured)
+    records += sum(r.info["counts"][key] for r in earlier for key in ("input_records", "segments"))
     # A text takes at least this much room in a history file.
-    records += sum(earlier.info["files"][file.name]["size"] for file in histories) // 256
+    records += sum(r.info["files"][n]["size"] for r in earlier for n in r.history_files) // 256
     partitions = partitions_for(records * KEY_BYTES_PER_RECORD)
 
-    sent = runner.run(STAGE, [SendLedger(i, file, partitions) for i, file in enumerate(ledgers)])
+    last = earlier[0].path
+    readers = [
+        SendLedger(i, file, file.release == last, partitions) for i, file in enumerate(ledgers)
+    ]
+    sent = runner.run(STAGE, readers)
     senders = [SendHistory(i, file, partitions) for i, file in enumerate(histories, len(ledgers))]
     keys = [one.keys for one in sent] + runner.run(STAGE, senders)
     askers = [
@@ -66,14 +70,15 @@ def recall_past(
     facts = deliver(runner, STAGE, [one.facts for one in recalled], len(measured))
     absent = deliver(runner, STAGE, [one.absent for one in recalled], files)
     gatherers = [GatherPast(box, m.block.rows) for box, m in zip(facts, measured, strict=True)]
-    finders = _absent_from_ledgers(earlier, ledgers, [one.kept for one in sent], absent)
+    counted = list(zip(ledgers, (one.kept for one in sent), absent, strict=False))
+    finders = [task for release in earlier for task in _absent_from_ledgers(release, counted)]
     own = zip(histories, absent[len(ledgers) :], strict=True)
     finders += [AbsentFromHistory(file, box) for file, box in own if box]
     return Past(runner.run(STAGE, gatherers), runner.run(STAGE, finders))
 
 
 def _absent_from_ledgers(
-    earlier: ReleaseFolder, ledgers: list[StoredFile], kept: list[list[int]], absent: list[Inbox]
+    earlier: ReleaseFolder, ledgers: list[tuple[StoredFile, list[int], Inbox]]
 ) -> list[Task[Absent]]:
     """A source's shards hold its kept records in the ledger's order, so counting finds them."""
     starts: dict[tuple[str, str], list[tuple[int, str]]] = {}
@@ -83,7 +88,7 @@ def _absent_from_ledgers(
         starts[place] = [(first, shard.text) for first, shard in zip(firsts, own, strict=False)]
     tasks: list[Task[Absent]] = []
     seen: Counter[tuple[str, str]] = Counter()
-    for file, counts, box in zip(ledgers, kept, absent, strict=False):
+    for file, counts, box in (own for own in ledgers if own[0].release == earlier.path):
         source, names = file.name.removeprefix("ledger/").rpartition("-")[0], []
         for split, count in zip(SPLITS, counts, strict=True):
             first, shards = seen[source, split], starts.get((source, split), []) if box else []

@@ -1,4 +1,4 @@
-"""Looks each record up in the earlier release: by its text, its declared group and its id.
+"""Looks each record up in the earlier release: by its text, declared group, id and parents.
 
 Several splits are one number, with a bit for each in the order of `SPLITS`.
 """
@@ -19,7 +19,7 @@ from raycorpus.kernels import Array
 from raycorpus.release.folder import ReleaseFolder
 from raycorpus.release.layout import SPLITS
 from raycorpus.stages.blocks import block_of, nodes_of, record_ids, row_of
-from raycorpus.stages.relate.names import hash_strings, text_names
+from raycorpus.stages.relate.names import hash_strings, linking_columns, text_names
 
 KEY_BYTES_PER_RECORD = 150
 TRAINED, HELD_OUT, ANY_SPLIT = 0b001, 0b110, 0b111
@@ -28,7 +28,7 @@ TRAINED, HELD_OUT, ANY_SPLIT = 0b001, 0b110, 0b111
 PAST = pa.schema(
     {
         "used_in": pa.uint8(),  # the splits in which any earlier release kept its text
-        "drawn": pa.uint8(),  # the last splits of its text, kept or not, and of its declared group
+        "drawn": pa.uint8(),  # the last splits of its text, its group and its absent parents
         "by_id": pa.uint8(),  # the last split of its id, which may have passed to another text
         "by_minimum": pa.bool_(),  # that split's basis was `minimum`
         "seniority": pa.uint8(),  # 1 if the last release kept its text, 2 if also under its id
@@ -45,6 +45,8 @@ class _Role(IntEnum):
     GROUP = 1
     ID = 2
     TEXT_AND_ID = 3
+    BARE_ID = 4  # without its source, as a child may give it
+    PARENT = 5  # a bare id that is asked for
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def _names(records: pa.Table, source: str | pa.ChunkedArray) -> dict[_Role, pa.C
         _Role.GROUP: pc.if_else(is_readable, records["declared_group"], None),
         _Role.ID: pc.if_else(is_readable, ids, None),
         _Role.TEXT_AND_ID: pc.binary_join_element_wise(texts, ids, ""),
+        _Role.BARE_ID: pc.if_else(is_readable, records["record_id"], None),
     }
 
 
@@ -110,14 +113,22 @@ class Sent:
 class SendLedger(Task[Sent]):
     number: int  # among the earlier release's ledger and history files
     file: StoredFile
+    is_last: bool  # any other release only says where its texts were used
     partitions: int
 
     def run(self, store: Store) -> Sent:
         columns = ["source", "record_id", "fingerprint", "declared_group"]
-        ledger = self.file.table([*columns, "status", "split", "split_basis"])
+        ledger = self.file.table([*columns, "status", "locator", "split", "split_basis"])
         split, kept = split_bits(ledger["split"]), values(pc.equal(ledger["status"], "kept"))
         by_minimum = values(pc.equal(ledger["split_basis"], "minimum").fill_null(False))
-        facts = (split | _KEPT_LAST) * kept | split << _DRAWN_SHIFT | by_minimum * _BY_MINIMUM
+        # A cut document was used if one of its pieces was kept. They share its locator.
+        is_cut = values(pc.equal(ledger["status"], "segmented"))
+        used = kept.copy()
+        if is_cut.any():
+            used |= is_cut & values(pc.is_in(ledger["locator"], ledger["locator"].filter(kept)))
+        facts = split * used
+        if self.is_last:
+            facts = facts | _KEPT_LAST * used | split << _DRAWN_SHIFT | by_minimum * _BY_MINIMUM
         keys = _keys(_names(ledger, ledger["source"]), self.number, facts.astype(np.uint8))
         counts = [int((kept & (split == 1 << rank)).sum()) for rank in range(len(SPLITS))]
         return Sent(_send(store, keys, self.partitions), counts)
@@ -144,12 +155,21 @@ class SendRecords(Task[Scattered]):
     partitions: int
 
     def run(self, store: Store) -> Scattered:
-        records = store.table(self.records, ["record_id", "declared_group"])
+        records = linking_columns(store, self.records)
         fingerprints = store.table(self.fingerprints)["fingerprint"]
         records = records.set_column(0, "record_id", record_ids(records, fingerprints))
         names = _names(records.append_column("fingerprint", fingerprints), self.source)
-        keys = _keys(names, self.block, np.zeros(len(records), np.uint8))
-        return _send(store, keys, self.partitions)
+        keys = [_keys(names, self.block, np.zeros(len(records), np.uint8))]
+        parents = pc.list_flatten(records["parent_ids"])
+        children = nodes_of(self.block, values(pc.list_parent_indices(records["parent_ids"])))
+        for bare in (
+            parents,
+            pc.replace_substring_regex(parents, "^[^:]*:", "", max_replacements=1),
+        ):
+            asked = hash_strings(bare) + np.uint64(_Role.BARE_ID)
+            role = np.full(len(asked), _Role.PARENT, np.uint8)
+            keys.append(pa.table([asked, role, children, role * 0], schema=_KEYS))
+        return _send(store, pa.concat_tables(keys), self.partitions)
 
 
 @dataclass(frozen=True)
@@ -173,6 +193,12 @@ class Recall(Task[Recalled]):
         starts = np.flatnonzero(run_starts(keys[order]))
         known = before.take(order[starts])
         known = known.set_column(3, "facts", [np.bitwise_or.reduceat(own[order], starts)])
+        # A parent that is still there speaks for itself, in its children's group.
+        role = values(now["role"])
+        asked, is_there = np.flatnonzero(role == _Role.PARENT), role == _Role.BARE_ID
+        if len(asked):
+            is_there[asked] = values(pc.is_in(now["key"].take(asked), now["key"].filter(is_there)))
+        now = now.filter(~is_there)
         match = pc.index_in(now["key"], known["key"])
         facts = now.set_column(3, "facts", known["facts"].take(match)).filter(match.is_valid())
         is_absent = (values(known["role"]) == _Role.TEXT) & (values(known["facts"]) & ANY_SPLIT > 0)
@@ -192,12 +218,16 @@ class GatherPast(Task[Blob]):
     rows: int
 
     def run(self, store: Store) -> Blob:
-        replies, facts = gather(store, self.facts, FACTS), np.zeros((4, self.rows), np.uint8)
-        facts[values(replies["role"]), row_of(values(replies["node"]))] = values(replies["facts"])
-        text, group, id, both = facts
+        replies, facts = (
+            gather(store, self.facts, FACTS),
+            np.zeros((len(_Role), self.rows), np.uint8),
+        )
+        places = values(replies["role"]), row_of(values(replies["node"]))
+        np.bitwise_or.at(facts, places, values(replies["facts"]))
+        text, group, id, both, _, parent = facts
         columns = [
             text & ANY_SPLIT,
-            (text | group) >> _DRAWN_SHIFT & ANY_SPLIT,
+            (text | group | parent) >> _DRAWN_SHIFT & ANY_SPLIT,
             id >> _DRAWN_SHIFT & ANY_SPLIT,
             (text | group) & _BY_MINIMUM > 0,
             (text & _KEPT_LAST > 0).astype(np.uint8) + (both & _KEPT_LAST > 0),

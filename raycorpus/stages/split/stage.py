@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from raycorpus.config.corpus import LATEST, Config
 from raycorpus.engine.runner import Runner
-from raycorpus.engine.shuffle import deliver, partitions_for
+from raycorpus.engine.shuffle import Inbox, deliver, partitions_for
 from raycorpus.engine.store import Blob
 from raycorpus.release.layout import history_path
 from raycorpus.stages.encode.shards import ReleaseFile
@@ -13,7 +13,7 @@ from raycorpus.stages.measure.stage import Measured
 from raycorpus.stages.relate.stage import Related
 from raycorpus.stages.split.history import RememberDropped
 from raycorpus.stages.split.minimum import ensure_minimum
-from raycorpus.stages.split.overlap import CountOverlap, SendSides
+from raycorpus.stages.split.overlap import CountOverlap, FindRepeaters, SendDefended, SendSides
 from raycorpus.stages.split.past import STAGE, Past
 from raycorpus.stages.split.settle import Inherit, Inherited, SendMembers, SettleGroups
 from raycorpus.stages.split.verdict import JudgeSplits
@@ -39,20 +39,31 @@ def split(
         sources = [m.block.source for m in measured]
         splits = ensure_minimum(runner, config.split, sources, splits, standings)
 
-    partitions = partitions_for(sum(blob.size for box in related.shared for blob in box))
-    sides: list[tuple[Blob | None, Blob | None]] = list(zip_longest(splits, past.blocks))
-    sides += [(None, absent.table) for absent in past.absent]
-    senders = [
-        SendSides(box, *own, partitions)
-        for box, own in zip(related.shared, sides, strict=True)
-        if box
-    ]
-    met = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
-    counted = runner.run(STAGE, [CountOverlap(box, count) for box in met if box])
-    in_train = deliver(runner, STAGE, counted, count)
+    in_train, repeaters = _overlap(runner, measured, related, past, splits)
     anchors = [m.anchors for m in measured]
-    verdicts = runner.run(STAGE, list(map(JudgeSplits, anchors, in_train, splits, standings)))
-    return list(map(Split, splits, verdicts))
+    pasts: list[Blob | None] = [*past.blocks] or [None] * count
+    judges = map(JudgeSplits, anchors, in_train, repeaters, splits, pasts, standings)
+    return list(map(Split, splits, runner.run(STAGE, list(judges))))
+
+
+def _overlap(
+    runner: Runner, measured: list[Measured], related: Related, past: Past, splits: list[Blob]
+) -> tuple[list[Inbox], list[Inbox]]:
+    """For each block: its records' spans in train, and those that repeat a defended text."""
+    shared, absent = related.shared, [one.table for one in past.absent]
+    partitions = partitions_for(sum(blob.size for box in shared for blob in box))
+    pasts, anchors = past.blocks + absent, [m.anchors for m in measured] + absent
+    senders = [SendSides(*own, partitions) for own in zip_longest(shared, splits, pasts) if own[0]]
+    sides = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
+    counters = [CountOverlap(box, len(shared)) for box in sides if box]
+    counted = deliver(runner, STAGE, runner.run(STAGE, counters), len(shared))
+    blocks = zip(shared, counted, anchors, pasts, strict=False)  # none if nothing is inherited
+    defenders = [SendDefended(*own, partitions) for own in blocks if own[1]]
+    defended = deliver(runner, STAGE, runner.run(STAGE, defenders), partitions)
+    finders = [
+        FindRepeaters(*own, len(splits)) for own in zip(sides, defended, strict=True) if own[1]
+    ]
+    return counted, deliver(runner, STAGE, runner.run(STAGE, finders), len(splits))
 
 
 def _inherit(runner: Runner, config: Config, related: Related, past: Past) -> list[Inherited]:
@@ -72,7 +83,7 @@ def history_files(
 ) -> dict[str, ReleaseFile]:
     """By path in the release."""
     tasks = [
-        RememberDropped(own, rows, [m.fingerprints, m.sketches, m.anchors])
+        RememberDropped(own, rows, m.block.records, [m.fingerprints, m.sketches, m.anchors])
         for own, rows, m in zip(past.blocks, kept, measured, strict=False)
     ]
     found = [*(absent.file for absent in past.absent), *filter(None, runner.run(STAGE, tasks))]

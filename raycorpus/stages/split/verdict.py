@@ -16,12 +16,13 @@ from raycorpus.stages.decide.reasons import reasons
 from raycorpus.stages.measure.matching import load_anchors
 from raycorpus.stages.measure.rejections import rejection_column
 from raycorpus.stages.relate.excerpts import MOST_OVERLAP
-from raycorpus.stages.split.overlap import IN_TRAIN
+from raycorpus.stages.split.overlap import REPEATERS, spans_in_train
 from raycorpus.text.anchors import spans_of
 
 # A user's column has no dot in its name, so none can take the place of these.
 SPANS, SPANS_IN_TRAIN, SENIORITY = "split.spans", "split.spans_in_train", "split.seniority"
 _WAS_HELD_OUT = "its group is in train, but an earlier release had it or a relative held out"
+_REPEATS = "with other new records, it repeats most of a text that an earlier release held out"
 _WAS_TRAINED = "its group is held out, but an earlier release had it or a relative in train"
 
 
@@ -29,13 +30,14 @@ _WAS_TRAINED = "its group is held out, but an earlier release had it or a relati
 class JudgeSplits(Task[Blob]):
     anchors: Blob
     in_train: Inbox
+    repeaters: Inbox
     splits: Blob
-    standing: Blob | None  # none if nothing is inherited
+    past: Blob | None  # both are none if nothing is inherited
+    standing: Blob | None
 
     def run(self, store: Store) -> Blob:
         spans = spans_of(load_anchors(store, self.anchors))
-        nodes, counts = map(values, gather(store, self.in_train, IN_TRAIN).columns)
-        in_train = np.bincount(row_of(nodes), counts, len(spans)).astype(np.int64)
+        in_train, _ = spans_in_train(store, self.in_train, spans, self.past)
         rows = np.flatnonzero(in_train > MOST_OVERLAP * spans)
         share = np.ceil(in_train[rows] / spans[rows] * 1e4) / 1e4  # up, to stay above the limit
         found = [reasons(rows, TRAIN_OVERLAP, share, MOST_OVERLAP)]
@@ -46,6 +48,8 @@ class JudgeSplits(Task[Blob]):
             is_train = pc.equal(store.table(self.splits, ["split"])[0].take(rows), "train")
             detail = pc.if_else(is_train, _WAS_HELD_OUT, _WAS_TRAINED)
             found.append(reasons(rows, CROSSING, detail=detail))
+            repeaters = row_of(values(gather(store, self.repeaters, REPEATERS)["node"]))
+            found.append(reasons(np.setdiff1d(repeaters, rows), CROSSING, detail=_REPEATS))
         columns = {SPANS: spans, SPANS_IN_TRAIN: in_train, SENIORITY: seniority}
         columns["split.reasons"] = rejection_column(pa.concat_tables(found), len(spans))
         return store.put_table(pa.table(columns))

@@ -41,7 +41,7 @@ def test_a_recrawl_moves_nothing_and_displaces_nothing(halved):
     assert {id for id, status in column(second, "status").items() if status == "kept"} == set(
         by_id(first)
     )
-    assert second.info["inherited_from"] == {"name": "v1", "identity": first.info["identity"]}
+    assert second.info["inherited_from"] == [{"name": "v1", "identity": first.info["identity"]}]
 
     again = halved.build()
     assert (again.path, again.is_new) == (second.path, False)
@@ -73,6 +73,71 @@ def test_a_text_that_comes_back_takes_its_old_side(halved, change):
     assert last.info["counts"]["kept"] == 30
     assert last.verify() == []
     assert "split.inherit=null" in last.info["warnings"][0]
+
+
+def test_a_very_short_text_keeps_its_side_beside_a_share_button(halved):
+    posts = documents(30, length=14)
+    halved.add("a", posts)
+    before = column(halved.build(), "split")
+    halved.add("a", changed(posts, lambda text: f"首页 正文\n{text}{SHARE_BUTTON}", "new-"))
+    after = column(halved.build(), "split")
+    assert after == {id.replace(":", ":new-"): own for id, own in before.items()}
+
+
+def test_a_document_keeps_its_side_however_finely_it_was_cut(halved):
+    books = documents(20)
+    halved.add("a", books, segment={"max_chars": 26})
+    before = column(halved.build(), "split")
+    halved.add("a", changed(books, lambda text: text[50:250], "new-"), segment=None)
+    after = column(halved.build(), "split")
+    assert after == {f"a:new-d{i}": before[f"a:d{i}"] for i in range(20)}
+
+
+def test_new_records_that_together_repeat_a_held_out_text_are_left_out(halved):
+    pages = documents(12, length=600)
+    halved.add("a", pages)
+    _, held_out = kept_by_side(halved.build())
+    quotes = [
+        {"id": f"{r['id']}-{at}", "text": r["text"][at : at + 220] + chinese(f"{at}{r['id']}", 400)}
+        for r in pages
+        for at in (0, 220, 440)
+    ]
+    halved.add("b", quotes)
+    release = halved.build(split={"train": 1000, "validation": 0, "test": 0})
+    assert kept_by_side(release)[1] == held_out
+    assert {id for id, status in column(release, "status").items() if status != "kept"} == {
+        f"b:{r['id']}-{at}" for r in pages for at in (0, 220, 440) if r["text"] in held_out
+    }
+
+
+def test_a_child_takes_the_side_of_a_parent_that_has_left(halved):
+    halved.add("a", documents(20))
+    before = column(halved.build(), "split")
+    halved.sources.clear()
+    names = [f"a:d{i}" if i % 2 else f"d{i}" for i in range(20)]
+    halved.add("b", [{"id": i, "text": chinese(i), "parent_ids": [n]} for i, n in enumerate(names)])
+    assert column(halved.build(), "split") == {f"b:{i}": before[f"a:d{i}"] for i in range(20)}
+
+
+def test_a_release_on_a_side_line_makes_no_other_forgotten(halved):
+    pages = documents(20)
+    halved.add("a", documents(2, "first"))
+    halved.build()
+    halved.add("a", pages)
+    before = column(halved.build(), "split")
+    halved.add("a", documents(2, "first"))
+    side = halved.build(release="ablation", split=HALVES | {"inherit": "v1"})
+    halved.add("a", changed(pages, lambda text: text + SHARE_BUTTON, "new-"))
+    last = halved.build(release="last")
+    assert [one["name"] for one in last.info["inherited_from"]] == [side.name, "v2"]
+    assert column(last, "split") == {id.replace(":", ":new-"): own for id, own in before.items()}
+    assert halved.build().path == last.path
+
+    shutil.rmtree(last.path)
+    for count, is_told in ((3, True), (4, False)):
+        halved.add("a", documents(count, "later"))
+        warnings = halved.build().info["warnings"]
+        assert any("could not be inherited from last" in text for text in warnings) == is_told
 
 
 def test_renumbered_rows_keep_the_splits_of_their_texts(halved):

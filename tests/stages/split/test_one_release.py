@@ -67,6 +67,26 @@ def test_an_excerpt_shares_the_split_of_its_document_and_nothing_is_lost(corpus)
     assert (relative["id"], relative["relation"]) == ("books:d0", "contains most of")
 
 
+@pytest.mark.parametrize("change", [str, chinese])
+def test_an_excerpt_follows_a_document_that_has_many_copies(corpus, change):
+    wholes = documents(12, length=600)
+    copies = [{"text": r["text"] + change(f"{i}")[:9]} for r in wholes for i in range(20)]
+    corpus.add("books", wholes + copies)
+    corpus.add("quotes", [{"id": r["id"], "text": r["text"][300:400]} for r in wholes])
+    ledger = by_id(corpus.build(split=HALVES))
+    for i in range(12):
+        assert ledger[f"books:d{i}"]["group_id"] == ledger[f"quotes:d{i}"]["group_id"]
+
+
+def test_an_excerpt_that_spans_a_cut_follows_its_document(corpus):
+    wholes = documents(12, length=480)
+    corpus.add("books", wholes, segment={"max_chars": 260})
+    corpus.add("quotes", [{"id": r["id"], "text": r["text"][225:295]} for r in wholes])
+    ledger = by_id(corpus.build())
+    for i in range(12):
+        assert ledger[f"books:d{i}"]["group_id"] == ledger[f"quotes:d{i}"]["group_id"]
+
+
 def test_a_held_out_text_that_train_has_in_parts_is_left_out_and_the_rest_is_reported(corpus):
     wholes = documents(90, length=600)
     digests = [
