@@ -42,7 +42,8 @@ def texts_of(release):
 def test_a_new_packing_and_mixture_rewrite_no_token(made):
     _, natural, mixed = made
     assert data_files(natural) == data_files(mixed)
-    assert [stage for stage, cost in mixed.stages.items() if cost["computed"]] == ["publish"]
+    computed = [stage for stage, cost in mixed.stages.items() if cost["computed"]]
+    assert computed == ["decide", "publish"]  # the splits are looked up in the first release
     assert mixed.verify() == []
 
 
