@@ -15,7 +15,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: registry.example.com/raycorpus:0.1.0
+  image: registry.example.com/raycorpus:0.2.0
   container_name: raycorpus
   run_options:
     - --ulimit nofile=65536:65536

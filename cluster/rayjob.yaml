@@ -22,7 +22,7 @@ spec:
         spec:
           containers:
             - name: ray-head
-              image: registry.example.com/raycorpus:0.1.0
+              image: registry.example.com/raycorpus:0.2.0
               envFrom:
                 - secretRef: {name: raycorpus-s3}
               resources:
@@ -40,7 +40,7 @@ spec:
           spec:
             containers:
               - name: ray-worker
-                image: registry.example.com/raycorpus:0.1.0
+                image: registry.example.com/raycorpus:0.2.0
                 envFrom:
                   - secretRef: {name: raycorpus-s3}
                 resources:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from raycorpus.takedown.forget import forget
     from raycorpus.training.loader import Loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Loader", "Release", "UserError", "build", "forget", "session"]
 
 # Loaded on first use, so that a trainer or `--help` never pays for numba or Ray.
