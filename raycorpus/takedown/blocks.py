@@ -15,6 +15,7 @@ from raycorpus.config.privacy import Clean
 from raycorpus.engine.store import Blob, DamagedBlobError
 from raycorpus.kernels import Array
 from raycorpus.release.layout import RUN
+from raycorpus.stages.deny.ids import shown_ids, with_shown_ids
 from raycorpus.stages.deny.views import Records, View
 from raycorpus.stages.origins import origins_of
 from raycorpus.takedown.recall import texts_in_inputs, texts_in_shards
@@ -77,7 +78,9 @@ class LedgerBlock:
             forms[-1].load_sketches = self._sketches if own_edition else None
             return forms
 
-        return Records(table, views(EDITION), views(1))
+        return Records(
+            _as_listed(table) if release.edition == 1 else table, views(EDITION), views(1)
+        )
 
     def _from_cache(self, what: str) -> pa.Table | None:
         # A later build's files may be of another edition, so only the release's own are read.
@@ -95,6 +98,14 @@ class LedgerBlock:
     def files_quoting(self, any_kept: bool) -> set[str]:
         kinds = ("quoted_in", "kept_in") if any_kept else ("quoted_in",)
         return {file for place in self.cached for kind in kinds for file in place.get(kind, ())}
+
+
+def _as_listed(table: pa.Table) -> pa.Table:
+    """An old ledger's upstream ids, masked. `id` stays, since only it tells records apart."""
+    lists = single(table["unresolved_parents"])
+    parents = pa.ListArray.from_arrays(lists.offsets, shown_ids(lists.values), lists.type)
+    table = table.drop_columns("unresolved_parents").append_column("unresolved_parents", parents)
+    return with_shown_ids(table, "record_id")
 
 
 def blocks_of(release: StoredRelease) -> list[LedgerBlock]:

@@ -12,9 +12,10 @@ from raycorpus.config.corpus import Config
 from raycorpus.errors import UserError
 from raycorpus.stages.deny.copies import STRICTEST_THRESHOLD, TextIndex
 from raycorpus.stages.deny.entries import ENTRIES, with_columns
+from raycorpus.stages.deny.ids import shown_ids
 from raycorpus.stages.deny.learning import with_texts
 from raycorpus.stages.deny.views import View
-from raycorpus.takedown.named import Named, named_in, named_in_inputs
+from raycorpus.takedown.named import Named, document_id, named_in, named_in_inputs
 from raycorpus.takedown.stored import StoredRelease
 
 FINGERPRINT_CHARS = 12
@@ -28,7 +29,7 @@ Text = list[Named]  # the records that hold one text, or near copies of it
 
 @dataclass(frozen=True)
 class Choice:
-    id: str  # as it was requested
+    id: str  # as it was requested, but without credentials
     texts: list[Text]  # those that it may mean
     has_others: bool  # whether the id has also named a text that it does not mean
 
@@ -51,17 +52,23 @@ def split_fingerprint(id: str) -> tuple[str, str]:
 def choices_for(
     config: Config, releases: list[StoredRelease], ids: list[str], release: str | None = None
 ) -> list[Choice]:
-    wanted = {*ids, *(split_fingerprint(id)[0] for id in ids)}
+    """An id with credentials means only the record that had those, if that can still be told."""
+    shown = shown_ids(pa.array(ids, pa.string())).to_pylist()
+    wanted = {*shown, *(split_fingerprint(id)[0] for id in shown)}
+    released = named_in(releases, wanted, with_raw_ids=shown != ids)
     holders: defaultdict[str, list[Named]] = defaultdict(list)
-    for record in (*named_in(releases, wanted), *named_in_inputs(config, releases, wanted)):
+    for record in (*released, *named_in_inputs(config, releases, wanted)):
         for name in {record.id, record.upstream_id}:
             holders[name].append(record)
     found = []
-    for id in ids:
+    for given, id in zip(ids, shown, strict=True):
         is_upstream_id = any(record.upstream_id == id for record in holders[id])
         base, fingerprint = (id, "") if is_upstream_id else split_fingerprint(id)
         texts = distinct_texts(holders[base])
         meant = [text for text in texts if any(_is_meant(r, fingerprint, release) for r in text)]
+        if given != id:
+            raw = {None, document_id(given), document_id(split_fingerprint(given)[0])}
+            meant = [text for text in meant if any(record.raw_id in raw for record in text)]
         found.append(Choice(id, meant, len(meant) < len(texts)))
     return found
 

@@ -21,6 +21,7 @@ from raycorpus.stages.deny.addresses import Addresses
 from raycorpus.stages.deny.bindings import save_bindings
 from raycorpus.stages.deny.denylist import DenyList, add_entries, read_side_file
 from raycorpus.stages.deny.entries import ENTRIES, plain_ids, with_columns
+from raycorpus.stages.deny.ids import shown_ids
 from raycorpus.stages.deny.learning import learn, names_of, with_texts
 from raycorpus.stages.deny.lookup import rows_in
 from raycorpus.stages.deny.matches import Matches, Reach
@@ -119,7 +120,7 @@ class Followed:
         # A child that comes later may name any copy as its parent, by the id that it has now.
         self.learned.add_fingerprints(pa.concat_tables(entries), block.release is self.releases[-1])
         if len(self.lost) < _LOST_IDS_KEPT:
-            ids = records.table["id"].take(np.intersect1d(lost, full))
+            ids = shown_ids(records.table["id"].take(np.intersect1d(lost, full)))
             self.lost |= dict.fromkeys(ids.to_pylist())
 
     def entries(self, left_out: Collection[str]) -> Iterator[pa.Table]:
@@ -151,6 +152,7 @@ class Followed:
         is_reused = values(entries["reused_id"].is_valid())
         for block in blocks_of(self.releases[-1]) if self.releases else ():
             held = plain_ids(block.ledger(["id"])["id"])
+            held = shown_ids(held) if block.release.edition == 1 else held
             held = held.filter(self._found[block].reach == 0) if block in self._found else held
             is_reused |= values(pc.is_in(ids, held, skip_nulls=True))
         return with_columns(entries, reused_id=pc.if_else(is_reused, True, None))

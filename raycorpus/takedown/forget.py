@@ -20,6 +20,7 @@ from raycorpus.stages.deny.addresses import unmatched
 from raycorpus.stages.deny.denylist import DenyList, is_id_request
 from raycorpus.stages.deny.entries import MOST_URL_CHARS, Entry, entries_table, requests_of
 from raycorpus.stages.deny.format_1 import is_format_1_text
+from raycorpus.stages.deny.ids import shown_id, shown_ids, with_shown_ids
 from raycorpus.stages.deny.witness import deny_list_of, leave_witness
 from raycorpus.takedown.choices import Choice, choices_for, must_choose
 from raycorpus.takedown.follow import Followed, tables_of
@@ -52,10 +53,8 @@ def forget(
     With `repair`, those choose for the ids of a list that raycorpus 0.1.0 swelled.
     """
     settings = load_config(config, overrides)
-    ids, urls, sources = map(_cleaned, (id, url, source))
-    ids = list(
-        dict.fromkeys(mask_ids(pa.array(ids, pa.string())).to_pylist())
-    )  # as records have them
+    raw_ids, urls, sources = map(_cleaned, (id, url, source))
+    ids = list(dict.fromkeys(shown_ids(pa.array(raw_ids, pa.string())).to_pylist()))
     listed = deny_list_of(settings)
     history = History(settings.releases_url, Store(settings.cache_url))
     releases, command = history.releases, _command(config, overrides)
@@ -65,7 +64,7 @@ def forget(
             raise UserError("--repair takes no --url or --source. Forget those afterwards.")
         return repair_list(settings, listed, history, ids, release, all_texts, command)
     _check_asked(settings, releases, ids, urls, sources)
-    choices = choices_for(settings, releases, ids, release)
+    choices = choices_for(settings, releases, raw_ids, release)
     _check_choices(releases, choices, release, all_texts, command)
     asked = entries_table(
         [
@@ -152,6 +151,7 @@ def _not_held(releases: list[StoredRelease], id: str, name: str | None) -> UserE
     hint = "Some files of a release are missing, and it may have been in those."
     with suppress(UserError):
         hint = nearest_record(next((r for r in releases if r.name == name), releases[-1]), id)
+    hint = mask_ids(pa.array([hint]))[0].as_py()  # raycorpus 0.1.0 left credentials in its ids
     holder = f"Release {name} has no record" if name else "No release has a record"
     return UserError(f"{holder} '{id}', so nothing was forgotten. {hint}")
 
@@ -201,10 +201,13 @@ def _describe(release: StoredRelease, followed: Followed) -> dict[str, Any]:
         counts["kept_count"] += int(is_kept.sum())
         rows = found.rows[: MOST_RECORDS_LISTED - len(records)]
         shown = table.slice(0, len(rows)).append_column("why", found.details(rows))
-        records += shown.drop_columns(["source", "split"]).to_pylist()
+        records += with_shown_ids(shown, "id", "why").drop_columns(["source", "split"]).to_pylist()
         kept += shown.select(["id", "source", "split"]).filter(is_kept[: len(rows)]).to_pylist()
     documents = []
     with release.tolerating("tokens"):
         documents = find_documents(release, kept)
-    tokens = [{"id": d.id, "shard": d.shard.bin, "start": d.start, "end": d.end} for d in documents]
+    tokens = [
+        {"id": shown_id(d.id), "shard": d.shard.bin, "start": d.start, "end": d.end}
+        for d in documents
+    ]
     return {"release": release.path, **counts, "records": records, "tokens": tokens}

@@ -15,6 +15,7 @@ from raycorpus.engine.store import table_bytes, table_from
 from raycorpus.kernels import Array
 from raycorpus.stages.deny.denylist import write_side_file
 from raycorpus.stages.deny.entries import ENTRIES, entries_table, with_columns
+from raycorpus.stages.deny.ids import without_credentials
 from raycorpus.stages.deny.lookup import Column
 from raycorpus.stages.deny.runs import first_runs
 from raycorpus.stages.relate.names import hash_strings
@@ -46,11 +47,13 @@ class Learned:
         return lacks
 
     def add_texts(self, entries: pa.Table) -> None:
+        entries = without_credentials(entries)
         if self.count + len(entries) > MOST_LINES:
             entries = with_columns(entries, runs=first_runs(entries["runs"], _RUNS_IN_BULK))
         self._add(entries, _full_keys(entries))
 
     def add_fingerprints(self, entries: pa.Table, under_each_id: bool) -> None:
+        entries = without_credentials(entries)
         self._add(entries, _keys(entries["fingerprint"], entries["id"] if under_each_id else ""))
 
     def _add(self, entries: pa.Table, keys: Array) -> None:

@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from raycorpus.arrays import single, values
 from raycorpus.config.corpus import Config
-from raycorpus.config.sources import Source
+from raycorpus.config.sources import Fields, Source
 from raycorpus.engine.store import Store
 from raycorpus.errors import UserError
 from raycorpus.kernels import Array
@@ -21,6 +21,7 @@ from raycorpus.sources.hub import is_on_hub
 from raycorpus.sources.reader import Unreadable, format_of, formats
 from raycorpus.sources.records import Upstream
 from raycorpus.sources.scan import chunks_of, options_of
+from raycorpus.stages.deny.ids import shown_id, with_shown_ids, without_credentials
 from raycorpus.stages.deny.learning import learn
 from raycorpus.stages.deny.lookup import Column
 from raycorpus.stages.deny.matches import Matches, Reach
@@ -29,6 +30,7 @@ from raycorpus.stages.extract import Batch, extract, recipe_for
 from raycorpus.stages.pin import Input, pin
 from raycorpus.takedown.blocks import LedgerBlock, blocks_of, with_documents
 from raycorpus.takedown.follow import lost_entries, text_entries
+from raycorpus.takedown.recall import in_inputs
 from raycorpus.takedown.stored import StoredRelease
 from raycorpus.text.pii.urls import mask_ids
 
@@ -46,16 +48,39 @@ class Named:
     fingerprints: list[str]  # today's first, then those that a ledger or an older list may have
     origin: tuple[str, str] | None  # its input file's checksum, and its place in that file
     entries: pa.Table
+    raw_id: str | None = field(default=None, repr=False)  # of its input record, if known
 
 
-def named_in(releases: list[StoredRelease], ids: set[str]) -> Iterator[Named]:
+def named_in(releases: list[StoredRelease], ids: set[str], with_raw_ids: bool) -> Iterator[Named]:
     sources, wanted = {id.partition(":")[0] for id in ids}, pa.array(list(ids), pa.string())
     for block in (b for release in releases for b in blocks_of(release) if b.source in sources):
         table = block.ledger(["id", "record_id"])
+        if block.release.edition == 1:
+            table = with_shown_ids(table, "id", "record_id")
         plain = pc.binary_join_element_wise(block.source, table["record_id"], ":")
         is_named = pc.or_(pc.is_in(table["id"], wanted), pc.is_in(plain, wanted))
         if len(rows := np.flatnonzero(values(is_named))):
-            yield from _in_block(block, rows)
+            raw = _raw_ids(block, rows) if with_raw_ids else {}
+            for row, record in zip(rows.tolist(), _in_block(block, rows), strict=True):
+                yield replace(record, raw_id=raw.get(row))
+
+
+def document_id(id: str) -> str:
+    return re.sub(r"@\d+-\d+$", "", id)
+
+
+def _raw_ids(block: LedgerBlock, rows: Array) -> dict[int, str]:
+    """With their credentials, which only an old ledger and the input files still have."""
+    table = block.ledger(["source", "locator", "record_id"])
+    rows = rows[values(pc.match_substring(table["record_id"].take(rows), "://"))]
+    if block.release.edition == 1:
+        labels = dict(zip(rows.tolist(), table["record_id"].take(rows).to_pylist(), strict=True))
+    else:
+        labels, fields = {}, Fields(**block.release.sources[block.source]["fields"])
+        for own, record, _ in in_inputs(block.release, table, rows):
+            upstream = Upstream([record])
+            labels |= dict.fromkeys(own, upstream.labels(upstream.part(fields.id))[0].as_py())
+    return {row: document_id(f"{block.source}:{label}") for row, label in labels.items() if label}
 
 
 def _in_block(block: LedgerBlock, rows: Array) -> Iterator[Named]:
@@ -106,9 +131,8 @@ def _described(
     counts, first = Counter(entries["id"].to_pylist()), 0
     for id, upstream, text, own, origin in zip(ids, plain, texts, hashes, origins, strict=True):
         fingerprints = list(dict.fromkeys(filter(None, own)))
-        yield Named(
-            id, upstream, place, text, fingerprints, origin, entries.slice(first, counts[id])
-        )
+        listed = without_credentials(entries.slice(first, counts[id]))
+        yield Named(shown_id(id), upstream, place, text, fingerprints, origin, listed)
         first += counts[id]
 
 
@@ -139,17 +163,19 @@ def _unread_files(config: Config, source: Source, releases: list[StoredRelease])
 
 
 def _in_file(config: Config, source: Source, file: Input, ids: set[str]) -> Iterator[Named]:
-    documents = ids | {re.sub(r"@\d+-\d+$", "", id) for id in ids}
+    documents = ids | set(map(document_id, ids))
     format, options = format_of(file.url, source.format), options_of(source)
     for chunk in chunks_of(file.url, format, options, source.max_expansion):
         parsed = list(formats()[format].parse(chunk, options))
         upstream = Upstream(
             [(r.known or {}) if isinstance(r, Unreadable) else r for _, r in parsed]
         )
-        labels = mask_ids(upstream.labels(upstream.part(source.fields.id))).to_pylist()
-        for (line, record), label in zip(parsed, labels, strict=True):
+        labels = upstream.labels(upstream.part(source.fields.id))
+        for i, label in enumerate(mask_ids(labels).to_pylist()):
             if label in documents:
-                yield from _in_record(config, source, Batch([0], [line], [record]), file, ids)
+                (line, record), raw = parsed[i], document_id(f"{source.name}:{labels[i].as_py()}")
+                for named in _in_record(config, source, Batch([0], [line], [record]), file, ids):
+                    yield replace(named, raw_id=raw)
 
 
 def _in_record(

@@ -23,7 +23,7 @@ from raycorpus.errors import UserError
 from raycorpus.kernels import Array
 from raycorpus.stages.deny.denylist import DenyList, is_id_request, numbered_lines
 from raycorpus.stages.deny.entries import lines_of, plain_ids
-from raycorpus.stages.deny.format_1 import is_format_1_text
+from raycorpus.stages.deny.format_1 import may_have_swollen
 from raycorpus.stages.deny.matches import Reach
 from raycorpus.takedown.choices import (
     FINGERPRINT_CHARS,
@@ -51,7 +51,7 @@ def repair_list(
     entries, releases = listed.entries, history.releases
     data = files.read(listed.url) if len(entries) else b""
     lines = [line for _, line in numbered_lines(io.BytesIO(data))]
-    is_old, fingerprints = values(is_format_1_text(entries)), entries["fingerprint"]
+    is_old, fingerprints = values(may_have_swollen(entries)), entries["fingerprint"]
     report: dict[str, Any] = {
         "deny_list": listed.url,
         "backup": None,
@@ -116,7 +116,7 @@ def _meant(
     entries = listed.entries
     ids, texts = plain_ids(entries["id"]).to_pylist(), entries["fingerprint"].to_pylist()
     learned: defaultdict[str, list[int]] = defaultdict(list)
-    for row in np.flatnonzero(values(is_format_1_text(entries))).tolist():
+    for row in np.flatnonzero(values(may_have_swollen(entries))).tolist():
         for id in {ids[row], entries["id"][row].as_py()}:
             learned[id].append(row)
     requests: dict[str, int] = {}

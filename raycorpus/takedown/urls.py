@@ -18,6 +18,7 @@ from raycorpus.kernels import Array
 from raycorpus.sources.records import Upstream, identity_of
 from raycorpus.stages.deny.addresses import Addresses, address_hashes, has_wildcard
 from raycorpus.stages.deny.entries import Entry
+from raycorpus.stages.deny.ids import shown_ids
 from raycorpus.takedown.blocks import LedgerBlock, blocks_of
 from raycorpus.takedown.recall import in_inputs
 from raycorpus.takedown.stored import StoredRelease
@@ -87,7 +88,7 @@ def _behind_masks(releases: list[StoredRelease], url: str) -> dict[str, tuple[st
         table = block.ledger(["id", "url"])
         if len(rows := np.flatnonzero(is_shown_as(wanted, table["url"]))):
             raw = raw_urls(block, table["url"], wanted).take(rows)
-            own = zip(table["id"].take(rows).to_pylist(), raw.to_pylist(), strict=True)
+            own = zip(shown_ids(table["id"].take(rows)).to_pylist(), raw.to_pylist(), strict=True)
             found |= dict(zip(address_hashes(raw).to_pylist(), own, strict=True))
     lost = [id for id, raw in found.values() if re.search(_MASK, raw)]
     if lost and len(lost) == len(found):

@@ -6,6 +6,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
 import raycorpus
 from tests.support import chinese, run_cli
 from tests.takedown.steps import articles, denied, deny_list, forget, gc, kept_texts, numbered
@@ -86,3 +90,29 @@ def test_a_release_of_format_1_serves_forget(shared_ray, tmp_path):
     reached = {record["id"] for record in result["releases"][0]["records"]}
     assert "crawl:copy" in reached and not result["texts_not_found"]
     assert reached < denied(raycorpus.build(folder / "corpus.yaml"))
+
+
+def test_old_ids_with_passwords_reach_no_ledger_and_survive_a_repair(corpus, caplog):
+    data = install(corpus, "masks").decode()
+    for old in ("code", "dns"):
+        data = data.replace(f'"a:{old}"', f'"a:https://bob:hunter2{old}@h.example/"')
+    deny_list(corpus).write_text(data)
+    corpus.add("b", numbered(["y = x@self.weight + b", "DNS 8.8.8.8", TEXTS[0]]))
+    assert not forget(corpus, repair=True)["lifted"]
+    release = corpus.build()
+    assert denied(release) == {"b:0", "b:1"} and "--repair" not in caplog.text
+    assert "hunter2" not in str(release.ledger().to_pylist())
+
+
+def test_an_old_ledgers_id_with_a_password_is_forgotten_and_never_shown(tmp_path):
+    folder = Path(shutil.copytree(LISTS.parent.parent / "format_1", tmp_path / "project"))
+    release = shutil.copytree(folder / "release", folder / "work/releases/v1")
+    ledger, url = next(release.glob("ledger/notes-*")), "https://bob:hunter2pw@h.example/page"
+    rows = (table := pq.read_table(ledger)).to_pylist()
+    rows[0] |= {"id": f"notes:{url}", "record_id": url}
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), ledger)
+    with pytest.raises(raycorpus.UserError, match="The nearest is") as refusal:
+        raycorpus.forget(folder / "corpus.yaml", id=f"notes:{url}s")
+    result = raycorpus.forget(folder / "corpus.yaml", id=f"notes:{url}")
+    assert "crawl:copy" in {record["id"] for record in result["releases"][0]["records"]}
+    assert "hunter2" not in str([refusal.value, result, Path(result["deny_list"]).read_text()])

@@ -29,7 +29,9 @@ from raycorpus.stages.deny.entries import (
     is_number,
     lines_of,
     plain_ids,
+    with_columns,
 )
+from raycorpus.stages.deny.ids import without_credentials
 
 MOST_ENTRIES = 1_000_000
 MOST_WILDCARD_URLS = 10_000
@@ -117,13 +119,26 @@ def read_deny_list(url: str) -> DenyList:
             yield _parse(line, url, number)
             digest.update(f"{line}\n".encode())
 
-    entries = entries_table(parsed())
+    entries = _masked(entries_table(parsed()))
     _check_wildcards(entries)
     listed = DenyList(url, entries, digest.hexdigest())
     for side in listed.side_files():
         if not files.exists(side):
             raise UserError(f"{url} names {side}, which is missing. Copy its folder with the list.")
     return listed
+
+
+def _masked(written: pa.Table) -> pa.Table:
+    """Where several ids are masked alike, their texts are marked as those of a reused id."""
+    entries = without_credentials(written)
+    if entries["id"].equals(written["id"]):
+        return entries
+    ids = pa.table({"shown": plain_ids(entries["id"]), "written": plain_ids(written["id"])})
+    is_old = entries["masking"].is_valid()
+    counts = ids.filter(is_old).group_by("shown").aggregate([("written", "count_distinct")])
+    shared = counts["shown"].filter(pc.greater(counts["written_count_distinct"], 1))
+    is_shared = pc.and_(is_old, pc.is_in(ids["shown"], shared))
+    return with_columns(entries, reused_id=pc.if_else(is_shared, True, entries["reused_id"]))
 
 
 def _opened(url: str) -> IO[bytes]:

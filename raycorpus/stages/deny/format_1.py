@@ -37,9 +37,14 @@ def is_format_1_text(entries: pa.Table) -> pa.ChunkedArray:
     return pc.and_(is_old, entries["fingerprint"].is_valid())
 
 
+def may_have_swollen(entries: pa.Table) -> pa.ChunkedArray:
+    """Not where an id has several texts only because others are masked like it."""
+    return pc.and_(is_format_1_text(entries), entries["reused_id"].is_null())
+
+
 def is_swollen(entries: pa.Table) -> bool:
     """Whether one id has several texts, which no forgotten source explains."""
-    texts = entries.select(["id", "fingerprint"]).filter(is_format_1_text(entries))
+    texts = entries.select(["id", "fingerprint"]).filter(may_have_swollen(entries))
     sources = pc.replace_substring_regex(texts["id"], "(?s):.*", "")
     texts = texts.filter(pc.invert(pc.is_in(sources, entries["source"].drop_null())))
     pairs = texts.group_by(["id", "fingerprint"], use_threads=False).aggregate([])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raycorpus.arrays import single, values
+from raycorpus.arrays import values
 from raycorpus.kernels import Array
 from raycorpus.stages.decide.reasons import COPY_OF, DESCENDANT_OF
 from raycorpus.stages.deny.addresses import Addresses, address_hashes
@@ -20,7 +20,6 @@ from raycorpus.stages.deny.overlap import overlapping
 from raycorpus.stages.deny.runs import RunIndex
 from raycorpus.stages.deny.views import Records, View
 from raycorpus.text.fingerprint import BLANK
-from raycorpus.text.pii.urls import mask_ids
 
 LargestNumber = Callable[[str], int | None]  # among the ids that a source has now
 
@@ -89,7 +88,7 @@ class Matcher:
             add("url", secret, rows_in(address_hashes(table["url"]), secret["url_sha256"]))
         add("source", self._sources, rows_in(table["source"], self._sources["source"]))
         for ids in (table["id"], records.plain_ids) if len(self._ids) else ():
-            add("id", self._ids, rows_in(ids, mask_ids(single(self._ids["id"]))))
+            add("id", self._ids, rows_in(ids, self._ids["id"]))
 
     def _by_text(
         self, records: Records, found: Matches, index: TextIndex, views: list[View]
