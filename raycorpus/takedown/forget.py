@@ -53,12 +53,13 @@ def forget(
     With `repair`, those choose for the ids of a list that raycorpus 0.1.0 swelled.
     """
     settings = load_config(config, overrides)
-    raw_ids, urls, sources = map(_cleaned, (id, url, source))
-    ids = list(dict.fromkeys(shown_ids(pa.array(raw_ids, pa.string())).to_pylist()))
+    urls, sources = map(_cleaned, (url, source))
     listed = deny_list_of(settings)
     history = History(settings.releases_url, Store(settings.cache_url))
     releases, command = history.releases, _command(config, overrides)
     release = release and _release_name(releases, release)
+    raw_ids = _as_records_have_them(settings, releases, _names(id))
+    ids = list(dict.fromkeys(shown_ids(pa.array(raw_ids, pa.string())).to_pylist()))
     if repair:
         if urls or sources:
             raise UserError("--repair takes no --url or --source. Forget those afterwards.")
@@ -92,10 +93,24 @@ def forget(
     }
 
 
+def _names(given: Names) -> list[str]:
+    names = [given] if isinstance(given, str) else given or ()
+    return [name.encode(errors="replace").decode() for name in names]
+
+
 def _cleaned(given: Names) -> list[str]:
     """A pasted name may bring a space or a line end with it."""
-    names = [given] if isinstance(given, str) else given or ()
-    return list(dict.fromkeys(name.encode(errors="replace").decode().strip() for name in names))
+    return list(dict.fromkeys(map(str.strip, _names(given))))
+
+
+def _as_records_have_them(
+    config: Config, releases: list[StoredRelease], ids: list[str]
+) -> list[str]:
+    """An id keeps the space around it only if a record's id has that space too."""
+    padded = [id for id in ids if id != id.strip()]
+    choices = choices_for(config, releases, padded) if padded else []
+    held = {id for id, choice in zip(padded, choices, strict=True) if choice.texts}
+    return list(dict.fromkeys(id if id in held else id.strip() for id in ids))
 
 
 def _command(config: ConfigLike, overrides: Sequence[str]) -> str:

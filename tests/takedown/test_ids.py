@@ -118,3 +118,13 @@ def test_a_record_without_text_stays_denied(corpus):
     ]
     corpus.add("a", mended)
     assert denied(corpus.build()) == {"a:blank", "a:x"}
+
+
+def test_a_space_or_a_typo_neither_moves_nor_hides_a_takedown(corpus, caplog):
+    corpus.add("a", [{"id": id, "text": chinese(id)} for id in ("x", "x ", "y", "z", "w")])
+    written = ['{"id": "a:z"}', '{"id": "a:w "}', '{"source": "A"}']
+    joined = b"".join(f"{line}\r\n\r\n".encode("utf-8-sig") for line in written)
+    deny_list(corpus).write_bytes(joined)
+    forget(corpus, id=["a:x ", "a:y\n"])
+    assert denied(corpus.build()) == {"a:x ", "a:y", "a:z"}
+    assert "such as id 'a:w ', source 'A'." in caplog.text

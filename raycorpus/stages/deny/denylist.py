@@ -147,8 +147,10 @@ def _opened(url: str) -> IO[bytes]:
 
 
 def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    with io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text:
-        yield from ((n, line.strip()) for n, line in enumerate(text, 1) if not line.isspace())
+    """Any line may start with a byte order mark, since lists get joined."""
+    with io.TextIOWrapper(stream, "utf-8", "surrogateescape") as text:
+        lines = (line.removeprefix("\ufeff").strip() for line in text)
+        yield from ((number, line) for number, line in enumerate(lines, 1) if line)
 
 
 def _parse(line: str, url: str, number: int) -> Entry:

@@ -31,6 +31,7 @@ from raycorpus.stages.pin import Pinned
 from raycorpus.text.pii.rules import EDITION
 
 STAGE = "decide"
+_IDLE_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,9 @@ def deny(
     if format_1.is_swollen(listed.entries):
         logging.getLogger("raycorpus").warning("Warning: %s", format_1.SWOLLEN.format(listed.url))
     blocks = _stored_records(runner, config, as_read, edited, relations)
-    entries = _bind(runner, config, listed, blocks).in_force
+    listed = _bind(runner, config, listed, blocks)
+    _warn_of_idle_lines(config, listed)
+    entries = listed.in_force
     views = [[view.texts for view in block.views] for block in blocks]
     old: list[format_1.Format1Hashes | None] = [None] * len(blocks)
     if entries["masking"].null_count < len(entries):
@@ -208,6 +211,25 @@ def _bind(
     if not runner.dry_run:
         save_bindings(listed, config.locate(config.workspace))
     return listed
+
+
+def _warn_of_idle_lines(config: Config, listed: DenyList) -> None:
+    """Nothing has checked a line that a person wrote, and a mistyped one looks like a takedown."""
+    written = listed.entries.filter(listed.entries["format_version"].is_null())
+    ids = set(written["id"].to_pylist())
+    # A quarantined record's id stays unbound, but has led to an entry.
+    met = pa.concat_tables([listed.entries, listed.bound_by_builds])["request"]
+    unbound = pa.array([f"id {id}" for id in listed.unbound_ids if id in ids], pa.string())
+    idle = unbound.filter(pc.invert(pc.is_in(unbound, met))).to_pylist()
+    known = {None, *(source.name for source in config.sources)}
+    idle += [f"source {name}" for name in written["source"].to_pylist() if name not in known]
+    if idle:
+        shown = ", ".join("{} {!r}".format(*line.split(" ", 1)) for line in idle[:_IDLE_SHOWN])
+        logging.getLogger("raycorpus").warning(
+            "Warning: no input record matches %s of the lines written by hand in %s, such as %s. "
+            "Check their spelling.",
+            *(f"{len(idle):,}", listed.url, shown),
+        )
 
 
 def _format_1_tasks(
