@@ -52,3 +52,5 @@ def main() -> None:
         else:
             complain(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # else Python searches them all for cycles on its way out

@@ -26,6 +26,7 @@ ENVIRONMENT = {
     # Each task allocates much what the last one freed. Keeping that saves the page faults.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MIMALLOC_PURGE_DELAY": "10000",  # Arrow's allocator, in milliseconds
 }
 # The API server asks cloud metadata addresses what machine this is. The other two only cost time.
 _UNWANTED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
@@ -62,7 +63,8 @@ def start(stack: ExitStack, workers: int | None, options: dict[str, Any]) -> Non
         object_store_memory=_OBJECT_STORE_BYTES,
         include_dashboard=False,
         _temp_dir=scratch,
-        _system_config={"preload_python_modules": ["ray.data"]},  # while the driver loads it too
+        # Workers load Ray Data while the driver does.
+        _system_config={"preload_python_modules": ["raycorpus.engine.preload", "ray.data"]},
         **options,
     )
     _without_cluster_actors(stack, ray.cluster_resources())
