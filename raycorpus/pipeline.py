@@ -18,7 +18,7 @@ from raycorpus.release.release import Release
 from raycorpus.stages.decide.limits import check_rules
 from raycorpus.stages.decide.stage import decide
 from raycorpus.stages.decontaminate.evaluations import check_evaluations
-from raycorpus.stages.deny.denylist import DenyList
+from raycorpus.stages.deny.denylist import DenyList, has_changed
 from raycorpus.stages.deny.stage import deny
 from raycorpus.stages.deny.witness import deny_list_of
 from raycorpus.stages.encode.stage import encode
@@ -166,7 +166,7 @@ def _check_current(given: Prepared) -> None:
     then, now = (
         [r.info["identity"] for r in own] for own in (given.earlier, earlier_releases(given.config))
     )
-    if then != now or deny_list_of(given.config).sha256 != given.denied.sha256:
+    if then != now or has_changed(given.denied):
         raise _OutdatedError
 
 

@@ -79,6 +79,15 @@ def hash_operators(own: Array) -> tuple[Any, int]:
 
 
 @kernel
+def operator_hashes(entries: Array, offsets: Array) -> Array:
+    """0 for a text with no operator."""
+    hashes = np.zeros(len(offsets) - 1, np.uint64)
+    for text in range(len(hashes)):
+        hashes[text] = hash_operators(entries[offsets[text] : offsets[text + 1]])[0]
+    return hashes
+
+
+@kernel
 def _tag_end(own: Array, at: int) -> int:
     """Where the `<` of a tag or a name, as in `<br>` or `<ACME Inc>`, is closed; else -1."""
     rest = own[at + 1 : at + _LONGEST_TAG]

@@ -20,16 +20,28 @@ def test_script_and_incidental_numbers_make_no_difference(corpus):
     traditional = "這個軟件的開發團隊發現，網絡連接斷開時，數據會丟失，請大家盡快備份並聯繫我們。"
     post, sum = "今天在公园门口捡到学生证，浏览 {} 次", "17 + {} = x"
     texts = {"twin": simplified, "post": post.format(35), "sum": sum.format("4 + 9 + 2 + 8")}
-    texts["form"] = bulletin(10)
+    problem = "已知实数满足条件 a {} b，请根据上面给出的数据判断哪一个说法正确，并说明理由"
+    texts |= {"form": bulletin(10), "problem": problem.format(">")}
+    texts |= {
+        "zh": "张三是骗子 浏览12",
+        "en": "John Doe is a fraud. 12 views",
+        "room": "请到12号房间",
+    }
     corpus.add("a", [{"id": id, "text": text} for id, text in texts.items()])
     corpus.build()
     forget(corpus, source="a")
     corpus.sources.clear()
     texts = {"twin": traditional, "post": post.format("1.2万"), "sum": sum.format("4 + 9 + 2 + 7")}
-    texts["form"] = bulletin(20)
+    texts |= {"form": bulletin(20), "problem": problem.format("<")}
+    texts |= {
+        "zh": "张三是骗子 浏览13",
+        "en": "John Doe is a fraud. 2k views",
+        "room": "请到13号房间",
+    }
+    texts["reposted"] = problem.format(">") + "。首页>"
     texts["other"] = post.format(35).replace("学生证", "公交卡")
     corpus.add("b", [{"id": id, "text": text} for id, text in texts.items()])
-    assert denied(corpus.build()) == {"b:twin", "b:post"}
+    assert denied(corpus.build()) == {"b:twin", "b:post", "b:zh", "b:en", "b:reposted"}
 
 
 def segments(release, record):

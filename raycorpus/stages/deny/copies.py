@@ -48,6 +48,14 @@ class TextIndex:
         found = self._by_sketch(view.sketches)
         if self.entries["words"].null_count < len(self.entries):
             found = np.where(found < 0, rows_in(view.words, self.entries["words"]), found)
+        rows = np.flatnonzero(found >= 0)
+        listed = self.entries.select(["sketch", "operators"]).take(found[rows])
+        if listed["operators"].null_count < len(listed):
+            # The same words with other operators are another text, not an edited copy.
+            own = view.take(rows)
+            is_alike = pc.equal(own.sketches["sketch"].cast(pa.binary()), listed["sketch"])
+            differs = pc.and_(is_alike, pc.not_equal(own.operators, listed["operators"]))
+            found[rows[values(differs.fill_null(False))]] = -1
         return found
 
     def _by_sketch(self, sketches: pa.Table) -> Array:

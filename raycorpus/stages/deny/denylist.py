@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -111,15 +112,7 @@ def deny_summary(listed: DenyList) -> dict[str, Any]:
 
 def read_deny_list(url: str) -> DenyList:
     digest = hashlib.sha256()
-
-    def parsed() -> Iterator[Entry]:
-        lines = numbered_lines(_opened(url)) if files.exists(url) else ()
-        for count, (number, line) in enumerate(lines, 1):
-            _check_size(count)
-            yield _parse(line, url, number)
-            digest.update(f"{line}\n".encode())
-
-    entries = _masked(entries_table(parsed()))
+    entries = _masked(entries_table(_parse(line, url, n) for n, line in _lines(url, digest)))
     _check_wildcards(entries)
     listed = DenyList(url, entries, digest.hexdigest())
     for side in listed.side_files():
@@ -139,6 +132,21 @@ def _masked(written: pa.Table) -> pa.Table:
     shared = counts["shown"].filter(pc.greater(counts["written_count_distinct"], 1))
     is_shared = pc.and_(is_old, pc.is_in(ids["shown"], shared))
     return with_columns(entries, reused_id=pc.if_else(is_shared, True, entries["reused_id"]))
+
+
+def has_changed(listed: DenyList) -> bool:
+    """Whether the file now holds other lines. Nothing is parsed."""
+    digest = hashlib.sha256()
+    deque(_lines(listed.url, digest), 0)
+    return digest.hexdigest() != listed.sha256
+
+
+def _lines(url: str, digest: "hashlib._Hash") -> Iterator[tuple[int, str]]:
+    lines = numbered_lines(_opened(url)) if files.exists(url) else ()
+    for count, (number, line) in enumerate(lines, 1):
+        _check_size(count)
+        yield number, line
+        digest.update(f"{line}\n".encode(errors="surrogateescape"))
 
 
 def _opened(url: str) -> IO[bytes]:

@@ -27,7 +27,7 @@ ENTRIES = pa.schema(
         **dict.fromkeys(("unreadable", "reused_id"), pa.bool_()),
         "masking": pa.int8(),
         **dict.fromkeys(("units", "start"), pa.int64()),
-        **dict.fromkeys(("numbers", "words"), pa.uint64()),
+        **dict.fromkeys(("numbers", "words", "operators"), pa.uint64()),
         **dict.fromkeys(("sketch", "document_sketch", "runs"), pa.binary()),
     }
 )
@@ -57,6 +57,7 @@ class Entry(BaseModel, extra="forbid", frozen=True, defer_build=True):
     units: int | None = Field(default=None, ge=0)
     numbers: str | None = _hex(16)
     words: str | None = _hex(16)
+    operators: str | None = _hex(16)
     sketch: str | None = _hex(512)
     runs: str | None = Field(default=None, pattern="^[A-Za-z0-9+/]*={0,2}$")
     # For a segment that was forgotten by itself: its document, and the unit at which it starts.
@@ -103,7 +104,7 @@ def lines_of(entries: pa.Table) -> Iterator[bytes]:
 
 
 _CODECS: dict[str, tuple[Any, Any]] = {
-    **dict.fromkeys(("numbers", "words"), (partial(int, base=16), "{:016x}".format)),
+    **dict.fromkeys(("numbers", "words", "operators"), (partial(int, base=16), "{:016x}".format)),
     **dict.fromkeys(("sketch", "document_sketch"), (bytes.fromhex, bytes.hex)),
     "runs": (b64decode, lambda data: b64encode(data).decode()),
 }

@@ -43,6 +43,7 @@ def with_texts(names: pa.Table, view: View) -> pa.Table:
         return with_columns(names, **known, masking=pa.repeat(1, len(names)))
     has_many = values(pc.count_substring_regex(view.texts.strings, _NUMBER)) > _MOST_NUMBERS
     known["words"] = pc.if_else(formulaic | has_many, None, view.words)
+    known["operators"] = view.operators
     units = pa.array(view.texts.units.lengths(), mask=view.texts.missing)
     return with_columns(names, **known, units=units, runs=runs_of(view.texts))
 

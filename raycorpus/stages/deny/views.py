@@ -15,12 +15,21 @@ from raycorpus.kernels import Array
 from raycorpus.stages.cleaning import clean_texts
 from raycorpus.stages.deny.lookup import Column
 from raycorpus.stages.origins import origins_of
+from raycorpus.text.figures import operator_hashes
 from raycorpus.text.fingerprint import fingerprints
 from raycorpus.text.pii.rules import EDITION
 from raycorpus.text.sketch import format_1_sketch, sketch
 from raycorpus.text.texts import Texts
 
-FEWEST_WORDS = 8  # units. With fewer, the numbers are too much of what a text says
+# In units. With fewer, the numbers are too much of what a text says, unless it calls them counts.
+_FEWEST_WORDS, _FEWEST_BESIDE_A_COUNT = 8, 5
+_COUNTED = (
+    r"[浏瀏][览覽]|[阅閱][读讀]|[点點][击擊赞讚]|播放|[观觀]看|查看|[评評][论論]|回[复覆]|[转轉][发發]|收藏|人[气氣]"
+    r"|(?i:\b(?:views?|reads|likes?|comments?|replies|shares|hits)\b)"
+)
+_COUNT = (
+    rf"(?:{_COUNTED})\PL{{0,3}}[量数數次]{{0,2}}\PL{{0,3}}\p{{Nd}}|\p{{Nd}}.{{0,3}}(?:{_COUNTED})"
+)
 # A mask, or a count with its unit of scale, as in "1.2万" and "15k".
 _NO_WORDS = r"\[[A-Z_]+\]|\p{Nd}[\p{Nd}.,]*(?: ?[千万萬亿億]|[kKwWmM]\b)?"
 
@@ -74,16 +83,26 @@ class View:
         rows = rows[~self.texts.missing[rows]] if len(rows) else rows
         hashes: list[int | None] = []
         if len(rows):
-            plain = pc.replace_substring_regex(self.texts.strings.take(rows), _NO_WORDS, " ")
+            strings = self.texts.strings.take(rows)
+            plain = pc.replace_substring_regex(strings, _NO_WORDS, " ")
+            has_count = values(pc.match_substring_regex(strings, _COUNT))
+            fewest = np.where(has_count, _FEWEST_BESIDE_A_COUNT, _FEWEST_WORDS)
             units, bounds = Texts(plain).folded.units
             data, ends = units.data.cast("B"), (bounds * units.itemsize).tolist()
             hashes = [
                 xxhash.xxh3_64_intdigest(data[start:end]) if enough else None
                 for start, end, enough in zip(
-                    ends, ends[1:], (np.diff(bounds) >= FEWEST_WORDS).tolist(), strict=False
+                    ends, ends[1:], (np.diff(bounds) >= fewest).tolist(), strict=False
                 )
             ]
         return place(pa.array(hashes, pa.uint64()), rows, len(self.sketches))
+
+    @cached_property
+    def operators(self) -> pa.Array:
+        """For a short text that has any, a hash of its operators."""
+        rows = np.flatnonzero(values(self.sketches["short"]))
+        hashes = operator_hashes(*Texts(self.texts.strings.take(rows)).characters)
+        return place(pa.array(hashes, mask=hashes == 0), rows, len(self.sketches))
 
 
 @dataclass
