@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/raycorpus build configs/mini.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
