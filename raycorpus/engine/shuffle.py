@@ -31,6 +31,7 @@ class Piece:
     first: int
     span: int
     blob: Blob
+    compression: str | None = None
 
 
 Scattered = list[Piece]
@@ -48,8 +49,13 @@ def spread(hashes: NDArray[Any], partitions: int) -> NDArray[np.int64]:
     return ((mixed >> np.uint64(33)) % np.uint64(partitions)).astype(np.int64)
 
 
-def scatter(store: Store, table: pa.Table, to: NDArray[Any], partitions: int) -> Scattered:
-    """Sends each row to the partition that `to` names, out of `partitions`."""
+def scatter(
+    store: Store, table: pa.Table, to: NDArray[Any], partitions: int, compression: str | None = None
+) -> Scattered:
+    """Sends each row to the partition that `to` names, out of `partitions`.
+
+    Most rows are hashes, which do not compress. `compression` is for long runs of one value.
+    """
     if not len(table):
         return []
     span = 1
@@ -63,8 +69,9 @@ def scatter(store: Store, table: pa.Table, to: NDArray[Any], partitions: int) ->
     used = np.flatnonzero(counts)
     rows = np.split(order, np.cumsum(counts[used])[:-1])
     table = table.combine_chunks()
-    blobs = store.put_together([table_bytes(table.take(part), None) for part in rows])
-    return [Piece((base + int(d)) * span, span, blob) for d, blob in zip(used, blobs, strict=True)]
+    blobs = store.put_together([table_bytes(table.take(part), compression) for part in rows])
+    firsts = ((base + used) * span).tolist()
+    return [Piece(at, span, blob, compression) for at, blob in zip(firsts, blobs, strict=True)]
 
 
 def gather(store: Store, inbox: Inbox, schema: pa.Schema | None = None) -> pa.Table:
@@ -79,11 +86,12 @@ def gather(store: Store, inbox: Inbox, schema: pa.Schema | None = None) -> pa.Ta
 class Merge(Task[Scattered]):
     inbox: Inbox
     span: int
+    compression: str | None
 
     def run(self, store: Store) -> Scattered:
         table = gather(store, self.inbox)
         to = table[_DESTINATION].to_numpy()
-        return scatter(store, table.drop_columns(_DESTINATION), to, self.span)
+        return scatter(store, table.drop_columns(_DESTINATION), to, self.span, self.compression)
 
 
 def deliver(runner: Runner, stage: str, sent: Sequence[Scattered], partitions: int) -> list[Inbox]:
@@ -94,7 +102,7 @@ def deliver(runner: Runner, stage: str, sent: Sequence[Scattered], partitions: i
         first, size = -1, 0
         for piece in sorted(pieces, key=lambda piece: piece.first):
             if piece.first != first or size > PARTITION_BYTES or len(merges[-1].inbox) >= FAN * FAN:
-                merges.append(Merge([], piece.span))
+                merges.append(Merge([], piece.span, piece.compression))
                 first, size = piece.first, 0
             merges[-1].inbox.append(piece.blob)
             size += piece.blob.size

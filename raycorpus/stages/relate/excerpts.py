@@ -51,7 +51,7 @@ class SendAnchors(Task[Scattered]):
             "document": np.repeat(document.astype(np.uint32), counts),
         }
         to = spread(found.items & ~WEIGHT, self.partitions)
-        return scatter(store, pa.table(held), to, self.partitions)
+        return scatter(store, pa.table(held), to, self.partitions, "lz4")
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class MatchAnchors(Task[Shared]):
         held = {"anchor": anchors, "node": nodes, "is_boilerplate": holders > _MOST_HOLDERS}
         tables = pa.table(held).filter((holders > 1) & (anchors & FINE == 0)), pa.table(pairs)
         return Shared(
-            *(scatter(store, t, block_of(values(t["node"])), self.blocks) for t in tables)
+            *(scatter(store, t, block_of(values(t["node"])), self.blocks, "lz4") for t in tables)
         )
 
 
@@ -98,7 +98,7 @@ def _count_pairs(
     holder: Array, documents: Array, anchor: Array, weights: Array, listed: Array, bounds: Array
 ) -> Array:
     """Rows of a holder, another, the first one's spans that both hold, and the rare ones."""
-    found, met = [0][:0], [0][:0]
+    found, met = [np.int32(0)][:0], [0][:0]
     sums = np.zeros((len(holder), 2), np.int64)
     for row in range(len(holder)):
         first, end = bounds[anchor[row]], bounds[anchor[row] + 1]
@@ -113,7 +113,7 @@ def _count_pairs(
         if row + 1 == len(holder) or holder[row + 1] != holder[row]:
             for other in met:
                 for value in (holder[row], other, sums[other, 0], sums[other, 1]):
-                    found.append(value)
+                    found.append(np.int32(value))
                 sums[other, 0] = sums[other, 1] = 0
             met.clear()
     return np.array(found).reshape(-1, 4)
