@@ -21,6 +21,7 @@ from raycorpus.engine.task import Task
 
 FAN = 32
 PARTITION_BYTES = 64 << 20
+LZ4_RATIO = 3  # about what a compressed piece unpacks to, for each of its bytes
 _DESTINATION = "_partition"
 
 
@@ -105,7 +106,7 @@ def deliver(runner: Runner, stage: str, sent: Sequence[Scattered], partitions: i
                 merges.append(Merge([], piece.span, piece.compression))
                 first, size = piece.first, 0
             merges[-1].inbox.append(piece.blob)
-            size += piece.blob.size
+            size += piece.blob.size * (LZ4_RATIO if piece.compression else 1)
         pieces = [piece for scattered in runner.run(stage, merges) for piece in scattered]
     inboxes: list[Inbox] = [[] for _ in range(partitions)]
     for piece in pieces:

@@ -13,9 +13,9 @@ from raycorpus.sources.scan import chunks_of, options_of
 from raycorpus.stages.read import CUT_FIRST_BYTES
 
 # docs/scaling.md has the builds that these are fitted to.
-_CACHE_PER_BYTE, _CACHE_PER_RECORD = 2.1, 1750
+_CACHE_PER_BYTE, _CACHE_PER_RECORD = 3.2, 2000
 _RELEASE_PER_BYTE, _RELEASE_PER_RECORD = 0.97, 150
-_MERGES_FROM_RECORDS, _MERGE_PER_RECORD = 4_000_000, 1100
+_MERGES_FROM_RECORDS, _MERGE_PER_RECORD = 4_000_000, 1700
 _STAGED_PER_BYTE = 0.65  # a large input is first stored in chunks
 _PARQUET_EXPANSION = 2.2
 _TEXT_IN_MARKUP = 0.1

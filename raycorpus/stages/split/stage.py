@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from raycorpus.config.corpus import LATEST, Config
 from raycorpus.engine.runner import Runner
-from raycorpus.engine.shuffle import Inbox, deliver, partitions_for
+from raycorpus.engine.shuffle import LZ4_RATIO, Inbox, deliver, partitions_for
 from raycorpus.engine.store import Blob
 from raycorpus.release.layout import history_path
 from raycorpus.stages.encode.shards import ReleaseFile
@@ -51,7 +51,7 @@ def _overlap(
 ) -> tuple[list[Inbox], list[Inbox]]:
     """For each block: its records' spans in train, and those that repeat a defended text."""
     shared, absent = related.shared, [one.table for one in past.absent]
-    partitions = partitions_for(sum(blob.size for box in shared for blob in box))
+    partitions = partitions_for(LZ4_RATIO * sum(blob.size for box in shared for blob in box))
     pasts, anchors = past.blocks + absent, [m.anchors for m in measured] + absent
     senders = [SendSides(*own, partitions) for own in zip_longest(shared, splits, pasts) if own[0]]
     sides = deliver(runner, STAGE, runner.run(STAGE, senders), partitions)
